@@ -1,0 +1,29 @@
+# Every target sets up what it needs in a local virtual environment.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint
+
+demo: $(VENV)/.has-ros
+	$(BIN)/esgp demo
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --timeout 300
+
+lint: $(VENV)/.has-everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-ros: setup.py | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[ros]'
+	touch $@
+
+$(VENV)/.has-everything: setup.py | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[ros,sim,bench,dev]'
+	touch $@

@@ -1,0 +1,50 @@
+"""Teach a robot a motion from a few demonstrations, with an Echo State Gaussian Process."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from esgp_ros.errors import EsgpError
+
+if TYPE_CHECKING:
+    from esgp_ros.core.esgp import ESGP
+    from esgp_ros.imitation.demonstration import Demonstration
+    from esgp_ros.imitation.forecast import Forecast
+    from esgp_ros.imitation.library import SkillLibrary
+    from esgp_ros.imitation.skill import Skill
+    from esgp_ros.imitation.space import Space
+    from esgp_ros.io.demonstrations import read_demonstrations
+    from esgp_ros.vision.stereo import StereoRig
+
+__all__ = [
+    "ESGP",
+    "Demonstration",
+    "EsgpError",
+    "Forecast",
+    "Skill",
+    "SkillLibrary",
+    "Space",
+    "StereoRig",
+    "read_demonstrations",
+]
+
+# Loaded on first use, so that forecasting never pays for OpenCV or the file readers.
+_HOMES = {
+    "ESGP": "core.esgp",
+    "Demonstration": "imitation.demonstration",
+    "Forecast": "imitation.forecast",
+    "Skill": "imitation.skill",
+    "SkillLibrary": "imitation.library",
+    "Space": "imitation.space",
+    "StereoRig": "vision.stereo",
+    "read_demonstrations": "io.demonstrations",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,26 @@
+"""The array type, and the check that every array from a user passes on its way in."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from esgp_ros.errors import EsgpError
+
+Array: TypeAlias = NDArray[Any]
+
+
+def finite_array(values: ArrayLike, what: str, shape: tuple[int | None, ...]) -> Array:
+    """Copy `values` as contiguous finite floats of `shape`, in which None is any length."""
+    try:
+        array = np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise EsgpError(f"{what} must be a rectangular array of numbers") from error
+    sizes = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or any(wanted not in (None, size) for wanted, size in sizes):
+        expected = ", ".join("n" if size is None else str(size) for size in shape)
+        raise EsgpError(f"{what} must have shape ({expected}), but has shape {array.shape}")
+    if not np.isfinite(array).all():
+        where = f" at index {np.argwhere(~np.isfinite(array))[0, 0]}" if array.ndim else ""
+        raise EsgpError(f"{what} holds NaN or infinity{where}")
+    return array

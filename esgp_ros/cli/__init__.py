@@ -1,0 +1,1 @@
+"""The `esgp` command, one module for each subcommand."""

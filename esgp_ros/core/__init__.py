@@ -1,0 +1,1 @@
+"""Reservoirs, kernels and Gaussian processes. Needs only NumPy and SciPy."""

@@ -1,0 +1,1 @@
+"""Scores, reports and plots of forecasts against what really happened."""

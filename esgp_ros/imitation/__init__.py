@@ -1,0 +1,1 @@
+"""Skills learned from demonstrations, and their forecasts. Needs only NumPy and SciPy."""

@@ -1,0 +1,1 @@
+"""Readers for tables, bags and motion-capture files. None of them needs ROS."""

@@ -1,0 +1,1 @@
+"""From a forecast to joint motion: kinematics, limits and execution."""

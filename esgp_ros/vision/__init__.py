@@ -1,0 +1,1 @@
+"""From a pair of camera images to a point in space."""
