@@ -1,0 +1,37 @@
+"""`esgp bench TASK`: run a benchmark, print its table and, if asked, store it as JSON."""
+
+import argparse
+import json
+from importlib import import_module
+from pathlib import Path
+
+from esgp_ros.bench.results import BenchSettings, Row, format_table
+from esgp_ros.cli.flags import add_flags, read_flags
+from esgp_ros.errors import EsgpError
+from esgp_ros.files import write_atomically
+
+# Each module has `run(settings: BenchSettings) -> list[Row]`.
+TASKS = {
+    "imitation": "esgp_ros.bench.imitation.forecasting",
+    "speed": "esgp_ros.bench.speed",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", choices=TASKS, metavar="TASK", help=", ".join(TASKS))
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the rows here")
+    add_flags(parser, BenchSettings)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings = read_flags(arguments, BenchSettings)
+    try:
+        rows: list[Row] = import_module(TASKS[arguments.task]).run(settings)
+    except ModuleNotFoundError as error:
+        raise EsgpError(
+            f"this benchmark needs {error.name}; in the checkout, run: pip install '.[bench]'"
+        ) from error
+    print(format_table(rows))
+    if arguments.json:
+        records = [row.as_record() for row in rows]
+        write_atomically(arguments.json, json.dumps(records, indent=1).encode())
