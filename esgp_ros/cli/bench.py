@@ -13,7 +13,24 @@ from esgp_ros.files import write_atomically
 # Each module has `run(settings: BenchSettings) -> list[Row]`.
 TASKS = {
     "imitation": "esgp_ros.bench.imitation.forecasting",
+    "stress": "esgp_ros.bench.imitation.stress",
+    "recognition": "esgp_ros.bench.imitation.recognition",
+    "steering": "esgp_ros.bench.imitation.steering",
+    "orientation": "esgp_ros.bench.imitation.orientation",
     "speed": "esgp_ros.bench.speed",
+    "live": "esgp_ros.nodes.live_bench",
+    "mackey-glass": "esgp_ros.bench.paper.mackey_glass",
+    "henon": "esgp_ros.bench.paper.henon",
+    "figure8": "esgp_ros.bench.paper.figure8",
+    "grasp": "esgp_ros.bench.paper.grasp",
+    "vowels": "esgp_ros.bench.paper.vowels",
+    "mocap": "esgp_ros.bench.paper.mocap",
+    "all": "esgp_ros.bench.paper.every_task",
+    "pendulum": "esgp_ros.bench.nonstationary.pendulum",
+    "jumps": "esgp_ros.bench.nonstationary.jumps",
+    "contact": "esgp_ros.bench.nonstationary.contact",
+    "tracking": "esgp_ros.bench.tracking",
+    "robot": "esgp_ros.bench.robot",
 }
 
 
