@@ -1,0 +1,1 @@
+"""Forecasting, recognition and steering on demonstrated motions, beside the usual libraries."""

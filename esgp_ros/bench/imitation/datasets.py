@@ -1,0 +1,110 @@
+"""The public demonstrations, at 20 Hz and in metres, split into those that teach and that test.
+
+RAIL is by Rana et al. (Georgia Tech, 2020); RoboTasks9 is by Auddy, Hollenstein, Saveriano,
+Rodriguez-Sanchez and Piater.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.io import loadmat
+
+from esgp_ros.arrays import Array
+from esgp_ros.bench.downloads import data_file
+from esgp_ros.imitation import quaternions
+
+RATE = 20.0
+PREFIXES = {"3": 0.0, "25%": 0.25, "50%": 0.5}
+RAIL_TASKS = ("reaching", "pushing", "pressing")
+ROBOTASKS = (
+    "bottle2shelf",
+    "matfolding",
+    "obstaclerotate",
+    "openbox",
+    "pan2stove",
+    "platestandingtolying",
+    "pouring",
+    "scoop",
+    "wineglass",
+)
+_RAIL_TEACHERS, _RAIL_TESTED = range(1, 6), range(6, 11)
+_ROBOTASKS_TEACHING = 6
+# RoboTasks9 has no clock.
+_ROBOTASKS_SECONDS = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One skill's motions, each (n_steps, n_dims) at `RATE`."""
+
+    name: str
+    train: list[Array]
+    test: list[Array]
+
+
+def prefix_length(prefix: str, motion: Array) -> int:
+    """How many points of `motion` are shown for one of `PREFIXES`."""
+    return max(3, int(PREFIXES[prefix] * len(motion)))
+
+
+def at_rate(times: Array, points: Array) -> Array:
+    """Plain interpolation, so that no method's own filter touches the data."""
+    ticks = np.arange(times[0], times[-1] + 1e-9, 1 / RATE)
+    return np.column_stack([np.interp(ticks, times, column) for column in points.T])
+
+
+def rail() -> list[Split]:
+    """Six skills, one for each task and goal. Five people teach, and five others are tested."""
+    return [
+        _rail_split(f"{task}-{goal + 1}", task, slice(goal, None, 2))
+        for task in RAIL_TASKS
+        for goal in range(2)
+    ]
+
+
+def rail_both_goals() -> list[Split]:
+    """Three skills, one for each task, whose motions end at either of two goals."""
+    return [_rail_split(task, task, slice(None)) for task in RAIL_TASKS]
+
+
+def robotasks() -> list[Split]:
+    """Nine skills, as positions. Six demonstrations teach, and three are tested."""
+    return [
+        Split(poses.name, _positions(poses.train), _positions(poses.test))
+        for poses in robotasks_poses()
+    ]
+
+
+def robotasks_poses() -> list[Split]:
+    """The same nine skills as poses: x, y, z, qx, qy, qz, qw."""
+    splits = []
+    for task in ROBOTASKS:
+        poses = [_robotasks_poses(raw) for raw in np.load(data_file(f"robotasks9/{task}.npy"))]
+        splits.append(Split(task, poses[:_ROBOTASKS_TEACHING], poses[_ROBOTASKS_TEACHING:]))
+    return splits
+
+
+def _rail_split(name: str, task: str, chosen: slice) -> Split:
+    def motions(people: Iterable[int]) -> list[Array]:
+        return [motion for person in people for motion in _rail_motions(task, person)[chosen]]
+
+    return Split(name, motions(_RAIL_TEACHERS), motions(_RAIL_TESTED))
+
+
+def _rail_motions(task: str, person: int) -> list[Array]:
+    """One person's demonstrations, which alternate between the two goals."""
+    path = data_file(f"rail_lfd/{task.upper()}/{person}.mat")
+    recordings = loadmat(path, simplify_cells=True)["dataset"]
+    return [at_rate(recording["time"], recording["pos"]) for recording in recordings]
+
+
+def _robotasks_poses(raw: Array) -> Array:
+    """The files hold centimetres, then a quaternion with w first."""
+    poses = np.hstack([raw[:, :3] / 100, quaternions.continuous(raw[:, [4, 5, 6, 3]])])
+    poses = at_rate(np.linspace(0, _ROBOTASKS_SECONDS, len(raw)), poses)
+    return np.hstack([poses[:, :3], quaternions.normalized(poses[:, 3:])])
+
+
+def _positions(poses: list[Array]) -> list[Array]:
+    return [motion[:, :3].copy() for motion in poses]
