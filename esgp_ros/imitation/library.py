@@ -1,0 +1,117 @@
+"""Many named skills, and which of them a motion is."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from numpy.typing import ArrayLike
+
+from esgp_ros.errors import EsgpError
+from esgp_ros.imitation import archive
+from esgp_ros.imitation.forecast import Forecast
+from esgp_ros.imitation.session import Session
+from esgp_ros.imitation.skill import Skill
+from esgp_ros.imitation.space import Space
+
+SUFFIX = ".esgp"
+_MAX_STEM = 200
+
+
+def file_stem(name: str) -> str:
+    """A skill's name as a file name that stays inside its folder, and can be turned back."""
+    stem = quote(name, safe="", errors="replace").replace(".", "%2E")
+    if not 0 < len(stem) <= _MAX_STEM:
+        raise EsgpError(f"a skill's name must have 1 to {_MAX_STEM} letters, not {len(stem)}")
+    return stem
+
+
+class SkillLibrary(Mapping[str, Skill]):
+    """A read-only mapping from names to skills that share their channels, frame and rate."""
+
+    def __init__(self, skills: Mapping[str, Skill]) -> None:
+        if not skills:
+            raise EsgpError("a library needs at least one skill")
+        self._skills = dict(skills)
+        first = next(iter(skills))
+        for name, skill in skills.items():
+            file_stem(name)
+            if _layout(skill) != _layout(skills[first]):
+                raise EsgpError(
+                    f"the skills of a library must be alike, but {first!r} has "
+                    f"{_layout(skills[first])} and {name!r} has {_layout(skill)}"
+                )
+
+    def __getitem__(self, name: str) -> Skill:
+        return self._skills[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._skills)
+
+    def __len__(self) -> int:
+        return len(self._skills)
+
+    @property
+    def space(self) -> Space:
+        return next(iter(self.values())).space
+
+    @property
+    def rate(self) -> float:
+        return next(iter(self.values())).rate
+
+    def recognize(self, prefix: ArrayLike) -> dict[str, float]:
+        """The probability of each skill, given that `prefix` (k, d) starts one of them."""
+        session = self.session()
+        session.finish(prefix)
+        return session.probabilities
+
+    def forecast(
+        self,
+        prefix: ArrayLike,
+        goal: ArrayLike | None = None,
+        via: Sequence[tuple[float, ArrayLike]] = (),
+        speed: float = 1.0,
+        horizon: float | None = None,
+    ) -> Forecast:
+        """The forecast of the likeliest skill. See `Skill.forecast`."""
+        session = self.session()
+        session.steer(goal, via, speed, horizon)
+        return session.finish(prefix)
+
+    def session(self, warm_up: int = 3) -> Session:
+        """Start to watch one motion, following whichever skill is the likeliest."""
+        return Session(self, warm_up)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write one model file a skill. Other files in the folder are left as they are."""
+        for name, skill in self.items():
+            skill.save(Path(folder) / (file_stem(name) + SUFFIX))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "SkillLibrary":
+        """Read every model file in a folder, or one model file. Each is named by its stem."""
+        files = sorted(Path(path).glob("*" + SUFFIX)) if Path(path).is_dir() else [Path(path)]
+        if not files:
+            raise EsgpError(f"{path} holds no {SUFFIX} file")
+        return cls({unquote(file.stem): Skill.load(file) for file in files})
+
+    def to_bytes(self) -> bytes:
+        """A zip of the folder that `save` would write."""
+        return archive.pack({file_stem(name) + SUFFIX: self[name].to_bytes() for name in self})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "SkillLibrary":
+        """Read what `to_bytes` gave, or the bytes of one model file, whose name is "skill"."""
+        files = archive.unpack(data)
+        if not all(name.endswith(SUFFIX) for name in files):
+            return cls({"skill": Skill.from_bytes(data)})
+        # The limit on inflation holds for the skills together.
+        budget = archive.MAX_BYTES
+        for content in files.values():
+            budget -= sum(map(len, archive.unpack(content, budget).values()))
+        return cls({unquote(Path(name).stem): Skill.from_bytes(files[name]) for name in files})
+
+
+def _layout(skill: Skill) -> str:
+    frame = f" in frame {skill.space.frame!r}" if skill.space.frame else ""
+    return f"channels {', '.join(skill.space.names)}{frame} at {skill.rate:g} Hz"

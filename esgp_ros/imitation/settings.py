@@ -1,0 +1,13 @@
+"""What a user can choose about learning a skill."""
+
+from dataclasses import dataclass
+
+from esgp_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class SkillSettings(Settings):
+    rate: float = setting(20.0, "samples a second in the skill and its forecasts", above=0.0)
+    seed: int = setting(0, "seed of the reservoir and of the sampled motions", minimum=0)
+    rhythmic: bool = setting(False, "the motion repeats, as in wiping or walking, and has no end")
+    latent_input: bool = setting(False, "learn an extra input that tells regimes apart")
