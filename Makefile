@@ -3,10 +3,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo sim test lint
 
 demo: $(VENV)/.has-ros
 	$(BIN)/esgp demo
+
+sim: $(VENV)/.has-sim
+	$(BIN)/esgp sim --animation sim.gif
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --timeout 300
@@ -22,6 +25,10 @@ $(BIN)/python:
 
 $(VENV)/.has-ros: setup.py | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[ros]'
+	touch $@
+
+$(VENV)/.has-sim: setup.py | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[ros,sim]'
 	touch $@
 
 $(VENV)/.has-everything: setup.py | $(BIN)/python

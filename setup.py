@@ -49,7 +49,7 @@ setup(
     ],
     extras_require={
         "ros": ROS_WHEELS,
-        "sim": ["icub-models", "mujoco"],
+        "sim": ["icub-models", "mujoco", "pillow"],
         "bench": [
             "gmr",
             "hmmlearn",

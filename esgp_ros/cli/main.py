@@ -11,10 +11,12 @@ from esgp_ros.errors import EsgpError, EsgpWarning
 COMMANDS = {
     "demo": ("esgp_ros.cli.demo", "run the whole node graph on simulated cameras"),
     "learn": ("esgp_ros.cli.learn", "learn a skill from demonstrations"),
+    "teach": ("esgp_ros.cli.teach", "add demonstrations to a saved skill, or remove some"),
     "forecast": ("esgp_ros.cli.forecast", "finish a motion from its first points"),
     "evaluate": ("esgp_ros.cli.evaluate", "score forecasts against recorded motions"),
     "inspect": ("esgp_ros.cli.inspect", "say what a model, table or bag holds"),
     "calibrate": ("esgp_ros.cli.calibrate", "calibrate the cameras, or place them on the robot"),
+    "sim": ("esgp_ros.cli.sim", "teach a simulated iCub, and watch it imitate"),
     "bench": ("esgp_ros.cli.bench", "run a benchmark"),
 }
 
