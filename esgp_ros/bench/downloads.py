@@ -16,8 +16,8 @@ SERVER = "https://raw.githubusercontent.com"
 _TIMEOUT = 30  # seconds
 
 CREDITS = {
-    "rail_lfd": 'Rana et al., Georgia Tech, "Benchmark for Skill Learning from Demonstration", 2020. '
-    "Terms: none are stated at the mirror.",
+    "rail_lfd": 'Rana et al., Georgia Tech, "Benchmark for Skill Learning from Demonstration", '
+    "2020. Terms: none are stated at the mirror.",
     "robotasks9": "RoboTasks9, by Auddy, Hollenstein, Saveriano, Rodriguez-Sanchez and Piater. "
     "Terms: MIT licence.",
     "cmu": "CMU Graphics Lab Motion Capture Database, mocap.cs.cmu.edu, funded by NSF EIA-0196217. "

@@ -20,13 +20,13 @@ _RUNAWAY = 1e100  # Squares of anything larger soon overflow.
 
 @dataclass(frozen=True)
 class ESGP(ReservoirSettings):
-    """A model of sequences. `fit` returns the learned model and leaves these settings as they are."""
+    """A model of sequences. `fit` returns the learned model; these settings never change."""
 
     washout: int = setting(0, "first steps of each sequence that are not learned from", minimum=0)
     increments: bool = setting(False, "the readout learns the change from input to target")
     standardize: bool = setting(True, "scale each channel to unit variance for the reservoir")
     seed: int = setting(0, "draws the reservoir", minimum=0)
-    readout: Regressor = setting(GaussianProcess(), "the regressor on [state; input]")
+    readout: Regressor = setting(GaussianProcess(), "the regressor on ψ")  # noqa: RUF009
 
     def fit(self, inputs: Sequences, targets: Sequences | None = None) -> "FittedESGP":
         """Learn to map `inputs` to `targets` or, with no targets, each point to the next.
@@ -183,7 +183,7 @@ class FittedESGP:
         n_inputs, n_outputs = self._sizes
         if n_inputs != n_outputs:
             raise EsgpError(
-                f"a model of {n_inputs} inputs and {n_outputs} outputs cannot feed itself; use predict"
+                f"with {n_inputs} inputs and {n_outputs} outputs it cannot feed itself; use predict"
             )
         if steps < 1:
             raise EsgpError(f"steps is {steps}; it must be at least 1")
@@ -203,7 +203,7 @@ class FittedESGP:
             point = point + read(features) if self.settings.increments else read(features)
             if not np.all(np.abs(point) < _RUNAWAY):
                 raise EsgpError(
-                    f"the generated sequence ran away at step {step}; use a bounded kernel, such as rbf"
+                    f"the sequence ran away at step {step}; use a bounded kernel, such as rbf"
                 )
             points.append(point)
             visited.append(features)
