@@ -1,0 +1,54 @@
+"""Real nodes for tests, as processes on a private domain. Importing this skips without rclpy."""
+
+import os
+from contextlib import contextmanager
+
+from support.needs import need_modules
+
+need_modules("rclpy")
+# Without this, a number of the wrong type in a message is sent as garbage.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
+from rcl_interfaces.srv import SetParametersAtomically  # noqa: E402
+from rclpy.parameter import Parameter  # noqa: E402
+
+from esgp_ros.nodes.local_graph import LocalGraph  # noqa: E402
+
+# A stamp of today's size, at which a float has lost the nanoseconds.
+EPOCH_NS = 1_780_000_000_123_456_789
+
+
+@contextmanager
+def running_graph(folder):
+    """A `LocalGraph` whose logs pytest shows on failure, and in which no node may hit a bug."""
+    with LocalGraph(folder) as graph:
+        try:
+            yield graph
+        finally:
+            print(graph.logs())
+    assert "Traceback" not in graph.logs(), graph.logs()
+
+
+def values(status):
+    return {entry.key: entry.value for entry in status.values}
+
+
+def set_parameters(graph, node, **changes):
+    """Returns the result, with `successful` and `reason`."""
+    parameters = [
+        Parameter(name, value=value).to_parameter_msg() for name, value in changes.items()
+    ]
+    request = SetParametersAtomically.Request(parameters=parameters)
+    return graph.call(f"{node}/set_parameters_atomically", request, SetParametersAtomically).result
+
+
+class Diagnostics:
+    """`diagnostics["/learner"]` is that node's latest values, as a dictionary of strings."""
+
+    def __init__(self, graph):
+        self._reports = graph.record(DiagnosticArray, "/diagnostics")
+
+    def __getitem__(self, node):
+        statuses = (status for report in reversed(self._reports) for status in report.status)
+        return next((values(status) for status in statuses if status.name == node), {})
