@@ -19,6 +19,8 @@ MAX_SAMPLES = 200_000
 _LEAD = 2.0
 # Stillness is judged on about this many points, whatever the input's rate.
 _WINDOW_POINTS = 32
+# The share of `rest_radius` by which a resting hand may drift in half of `rest_time`.
+_CREEP = 0.15
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Stretch:
         del self.times[:first], self.points[:first]
 
     def is_at_rest(self) -> bool:
-        """Whether the last `rest_time` was spent within `rest_radius`."""
+        """Whether the last `rest_time` was spent within `rest_radius`, and not in creeping."""
         if self.duration < self._settings.rest_time - 1e-6:
             return False
         return self._rest(self.points[self._index_before(self._settings.rest_time) :]) is not None
@@ -91,7 +93,14 @@ class Stretch:
         # A tenth may stray, as they will with a noisy tracker.
         if distances[-1 - len(window) // 10] > self._settings.rest_radius:
             return None
-        return centre, float(distances[len(window) // 2])
+        # People creep up on a goal. Unlike noise, that parts the window's halves.
+        half = len(window) // 2
+        if half > 1:
+            drift = np.median(self._distance(window[:half], window[-half:]))
+            jitter = np.median(self._distance(window[1:], window[:-1]))
+            if drift > _CREEP * self._settings.rest_radius + 1.25 * jitter:
+                return None
+        return centre, float(distances[half])
 
     def _onset(self, times: Array, points: Array) -> int:
         """The last point of the rest with which `points` begin, or 0 if they begin in motion."""
