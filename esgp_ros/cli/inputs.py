@@ -1,0 +1,57 @@
+"""The arguments that name and interpret recordings, shared by every command that reads them."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, cast
+
+from esgp_ros.cli.flags import add_flags, read_flags
+from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.imitation.episodes import CutSettings
+from esgp_ros.io.demonstrations import read_demonstrations
+from esgp_ros.io.formats import naming
+from esgp_ros.io.settings import ReadSettings
+
+
+class _AddToList(argparse.Action):
+    """`--select a --select b` means `--select a,b`."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: str | Sequence[Any] | None,
+        option_string: str | None = None,
+    ) -> None:
+        setattr(namespace, self.dest, f"{getattr(namespace, self.dest)},{values}".lstrip(","))
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", type=Path, nargs="+", metavar="INPUT", help="tables, bags, or folders of them"
+    )
+    add_read_flags(parser)
+    cutting = parser.add_argument_group("cutting a long recording into demonstrations")
+    cutting.add_argument("--cut", action="store_true", help="cut at rests, as the learner would")
+    add_flags(cast(argparse.ArgumentParser, cutting), CutSettings)
+
+
+def add_read_flags(parser: argparse.ArgumentParser) -> None:
+    reading = parser.add_argument_group("reading", conflict_handler="resolve")
+    add_flags(cast(argparse.ArgumentParser, reading), ReadSettings)
+    select = next(declared for declared in ReadSettings.declared() if declared.name == "select")
+    reading.add_argument("--select", action=_AddToList, default="", help=select.help)
+
+
+def read_inputs(arguments: argparse.Namespace, rate: float) -> list[Demonstration]:
+    options = asdict(read_flags(arguments, ReadSettings)) | asdict(
+        read_flags(arguments, CutSettings)
+    )
+    # Read at their own rate first: a command's default rate must not stand in for a missing clock.
+    motions = read_demonstrations(arguments.inputs, None, cut=arguments.cut, **options)
+    resampled = []
+    for motion in motions:
+        with naming(motion.name):
+            resampled.append(motion.resampled(rate))
+    return resampled

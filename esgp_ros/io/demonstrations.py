@@ -1,0 +1,154 @@
+"""From files, folders and bags to demonstrations."""
+
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from esgp_ros.errors import EsgpError
+from esgp_ros.imitation import episodes
+from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.imitation.episodes import CutSettings
+from esgp_ros.imitation.gate import Observation, Verdict
+from esgp_ros.imitation.space import Kind
+from esgp_ros.io import repair
+from esgp_ros.io.folders import PathLike, find_recordings
+from esgp_ros.io.formats import naming, open_recording
+from esgp_ros.io.recording import NANOSECONDS, Recording, Track, listed, warn
+from esgp_ros.io.selection import select_track
+from esgp_ros.io.settings import ReadSettings
+
+# The rate at which a recording is searched for rests, for the hint to use `cut`.
+_HINT_RATE = 10.0
+_HINT_SECONDS = 120.0
+
+
+def read_demonstrations(
+    paths: PathLike | Iterable[PathLike],
+    rate: float | None = 20.0,
+    *,
+    cut: bool = False,
+    **options: Any,
+) -> list[Demonstration]:
+    """Read files, folders or bags. Each demonstration is in SI units, and starts at time 0.
+
+    Args:
+        paths: one path or several.
+        rate: samples a second in the result; None keeps the recording's own samples.
+        cut: whether to cut each recording at its rests, as the live learner would.
+        options: the fields of `ReadSettings`, such as `select`, and of `CutSettings`.
+    """
+    reading, cutting = _settings(options)
+    demonstrations = []
+    for path in find_recordings(paths):
+        with open_recording(path, reading) as recording:
+            track = select_track(path, recording, reading.select)
+            if path.suffix.lower() == ".npy" and rate and not (track.timed or reading.input_rate):
+                warn(path, f"it has no clock, so it is taken to be at {rate:g} Hz (--input-rate)")
+                track = _timed(track, rate)
+            parts = split_track(path, track, reading)
+        for name, part in parts.items():
+            with naming(name):
+                motions = _cut(name, part, cutting) if cut else [_whole(name, part, cutting)]
+                demonstrations += motions if rate is None else [m.resampled(rate) for m in motions]
+    return _alike(demonstrations)
+
+
+def read_tracks(path: Path, recording: Recording, settings: ReadSettings) -> dict[str, Track]:
+    """The selected samples of each demonstration in `recording`, with their faults still in."""
+    return split_track(path, select_track(path, recording, settings.select), settings)
+
+
+def split_track(path: Path, track: Track, settings: ReadSettings) -> dict[str, Track]:
+    track = _in_frame(_timed(track, settings.input_rate), settings.frame)
+    if track.demos is None:
+        return {str(path): track}
+    rows: dict[str, list[int]] = {}
+    for row, label in enumerate(track.demos.tolist()):
+        rows.setdefault(f"{path}#{label}", []).append(row)
+    return {name: track.rows(np.array(own)) for name, own in rows.items()}
+
+
+def _settings(options: dict[str, Any]) -> tuple[ReadSettings, CutSettings]:
+    reading, cutting = (
+        {each.name for each in fields(kind)} for kind in (ReadSettings, CutSettings)
+    )
+    if unknown := options.keys() - reading - cutting:
+        choices = listed(sorted(reading | cutting))
+        raise EsgpError(f"there is no option {min(unknown)!r}; there are {choices}")
+    if not isinstance(options.get("select", ""), str):
+        options["select"] = ",".join(options["select"] or ())
+    return (
+        ReadSettings(**{name: options[name] for name in reading & options.keys()}),
+        CutSettings(**{name: options[name] for name in cutting & options.keys()}),
+    )
+
+
+def _timed(track: Track, rate: float) -> Track:
+    if track.timed:
+        return track
+    if not rate:
+        raise EsgpError(
+            f"it has no clock, only {listed(track.space.names, 10)}; "
+            "add a column named time, or give the samples per second with --input-rate"
+        )
+    seconds = track.stamps / rate
+    if np.abs(seconds).max(initial=0) > 4e9:
+        raise EsgpError(f"at {rate:g} Hz it would last for centuries; check --input-rate")
+    return replace(track, stamps=np.round(seconds * NANOSECONDS).astype(np.int64), timed=True)
+
+
+def _in_frame(track: Track, frame: str) -> Track:
+    if not frame or Kind.POSITION not in track.space.kinds:
+        return track
+    if track.space.frame not in ("", frame):
+        raise EsgpError(f"it is in the frame {track.space.frame!r}, with no TF to {frame!r}")
+    return replace(track, space=replace(track.space, frame=frame))
+
+
+def _whole(name: str, track: Track, cutting: CutSettings) -> Demonstration:
+    track = repair.repaired(track, name)
+    motion = Demonstration(track.seconds, track.points, track.space, name)
+    if track.demos is None and _seems_several(motion, cutting):
+        warn(name, "it seems to hold several motions; --cut makes a demonstration of each")
+    return motion
+
+
+def _seems_several(motion: Demonstration, cutting: CutSettings) -> bool:
+    """A quick look at the start, so that a long recording costs no more than a short one."""
+    ticks = np.arange(0, min(motion.times[-1], _HINT_SECONDS), 1 / _HINT_RATE)
+    rows = np.unique(np.searchsorted(motion.times, ticks))
+    thinned = [Observation(motion.times[row], motion.points[row]) for row in rows]
+    cutter = episodes.Cutter(motion.space, cutting)
+    return len(cutter.push(Verdict(thinned)) + cutter.finish()) > 1
+
+
+def _cut(name: str, track: Track, cutting: CutSettings) -> list[Demonstration]:
+    passes = np.split(np.arange(len(track.stamps)), repair.restarts(track))
+    motions = []
+    for number, rows in enumerate(passes, 1):
+        label = name if len(passes) == 1 else f"{name} pass {number}"
+        part = repair.in_order(repair.measured(track.rows(rows), label), label)
+        motions += episodes.cut(
+            Demonstration(part.seconds, part.points, part.space, label), cutting
+        )
+    if not motions:
+        raise EsgpError(
+            f"nothing in it moves by {cutting.min_travel:g} m; lower --min-travel, or drop --cut"
+        )
+    return motions
+
+
+def _alike(demonstrations: list[Demonstration]) -> list[Demonstration]:
+    """Where files have the same channels in another order, they get the order of the first."""
+    space = demonstrations[0].space
+    return [
+        Demonstration(each.times, space.take(each.points, each.space), space, each.name)
+        if each.space != space
+        and each.space.frame == space.frame
+        and set(each.space.names) == set(space.names)
+        else each
+        for each in demonstrations
+    ]

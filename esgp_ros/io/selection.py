@@ -1,0 +1,113 @@
+"""From what a recording offers and what the user selects, to one track."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from esgp_ros.errors import EsgpError
+from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.io.recording import Recording, Track, listed
+from esgp_ros.io.repair import interpolated, repaired, without_false_orientations
+
+
+def select_track(path: Path, recording: Recording, select: str) -> Track:
+    """Each word of `select` names tracks or, failing that, channels of the chosen tracks."""
+    words = [word.strip() for word in select.split(",") if word.strip()]
+    matches = {word: _matching(word, recording.tracks) for word in words}
+    names = list(dict.fromkeys(name for found in matches.values() for name in found))
+    channels = [word for word in words if not matches[word]]
+    if not names and not recording.default:
+        raise _no_choice(recording, channels)
+    # In a table, x may be selected beside a column that is a track of its own.
+    beside = recording.default[:1] if names and channels and len(recording.default) > 1 else []
+    loading = list(dict.fromkeys([*beside, *names])) or list(recording.default)
+    tracks = dict(zip(loading, recording.load(loading), strict=True))
+    every_channel = [name for track in tracks.values() for name in track.space.names]
+    for word in channels:
+        if not _matching(word, every_channel):
+            choices = listed(dict.fromkeys([*recording.tracks, *every_channel]))
+            raise EsgpError(f"it has no {word!r}; --select takes {choices}")
+    kept = {}
+    for name, track in tracks.items():
+        if narrow := _narrowed(track, channels):
+            kept[name] = narrow
+        elif name in names or not channels:
+            kept[name] = track
+    return without_false_orientations(_joined(path, kept), path)
+
+
+def _matching(word: str, names: Iterable[str]) -> list[str]:
+    """The exact name; else in any case; else without its namespace; else as a wildcard."""
+    loose = {name: name.lower().lstrip("/") for name in names}
+    if word in loose:
+        return [word]
+    wanted = word.lower().lstrip("/")
+    if "*" in word:
+        return [name for name, key in loose.items() if fnmatchcase(key, wanted)]
+    found = [name for name, key in loose.items() if key == wanted]
+    found = found or [name for name, key in loose.items() if re.split("[:/]", key)[-1] == wanted]
+    found = found or [name for name, key in loose.items() if key.startswith(f"{wanted}:")]
+    if len(found) > 1:
+        raise EsgpError(f"{word!r} could be several things; --select one of {listed(found)}")
+    return found
+
+
+def _no_choice(recording: Recording, unknown: Sequence[str]) -> EsgpError:
+    if not recording.tracks:
+        held = listed(f"{name} ({what})" for name, what in recording.others.items())
+        return EsgpError(f"it holds no trajectory, {f'only {held}' if held else 'nor any message'}")
+    problem = f"it holds {len(recording.tracks)} tracks"
+    if unknown:
+        other = _matching(unknown[0], recording.others)
+        problem = f"it has no {unknown[0]!r}"
+        if other:
+            problem = f"{other[0]} ({recording.others[other[0]]}) is no trajectory"
+    return EsgpError(f"{problem}; choose with --select: {listed(recording.tracks)}")
+
+
+def _narrowed(track: Track, words: Sequence[str]) -> Track | None:
+    """The channels of `track` that `words` name, or None if they name none."""
+    space = track.space
+    names = list(dict.fromkeys(name for word in words for name in _matching(word, space.names)))
+    if not names:
+        return None
+    if Kind.JOINT not in space.kinds:
+        names.sort(key=space.names.index)
+    return track.channels([space.names.index(name) for name in names])
+
+
+def _joined(path: Path, tracks: dict[str, Track]) -> Track:
+    """The tracks side by side, at the stamps of the first."""
+    first, *others = tracks.values()
+    if not others:
+        return first
+    frames = sorted({track.space.frame for track in tracks.values()} - {""})
+    if len(frames) > 1:
+        raise EsgpError(f"the tracks are in the frames {listed(frames)}; choose one with --frame")
+    space = Space(
+        tuple(_channel_names(tracks)),
+        tuple(kind for track in tracks.values() for kind in track.space.kinds),
+        frames[0] if frames else "",
+    )
+    blocks = [
+        track.points
+        if np.array_equal(track.stamps, first.stamps)
+        else interpolated(repaired(track, f"{path}, {name}"), first.stamps)
+        for name, track in tracks.items()
+    ]
+    return replace(first, points=np.hstack(blocks), space=space)
+
+
+def _channel_names(tracks: dict[str, Track]) -> list[str]:
+    """Channels keep their names, but for those that would clash: these become `elbow.x`."""
+    every = [channel for track in tracks.values() for channel in track.space.names]
+    names = []
+    for name, track in tracks.items():
+        clashes = any(every.count(channel) > 1 for channel in track.space.names)
+        prefix = f"{name.lstrip('/')}." if clashes else ""
+        names += [prefix + channel for channel in track.space.names]
+    return names

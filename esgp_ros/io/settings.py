@@ -1,0 +1,23 @@
+"""What a user may say about an input that the input does not say itself."""
+
+from dataclasses import dataclass
+
+from esgp_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class ReadSettings(Settings):
+    select: str = setting(
+        "", "the topics, frames, markers or columns to read, with commas between; * is a wildcard"
+    )
+    frame: str = setting(
+        "", "the frame to give positions in, through a bag's TF; or that of a file which names none"
+    )
+    units: str = setting(
+        "",
+        "the unit of the columns that state none; rad or deg makes them joints",
+        choices=("", "m", "cm", "mm", "in", "rad", "deg"),
+    )
+    input_rate: float = setting(
+        0.0, "samples per second of an input that has no clock", minimum=0.0, maximum=1e6
+    )

@@ -1,0 +1,141 @@
+"""Delimited text as cells: the first rows for a look at the header, then whole columns."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
+from esgp_ros.io.recording import check_file_size, check_sample_count
+
+MAX_COLUMNS = 10_000
+MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
+_HEAD_LINES = 200
+_SEPARATORS = ("\t", ";", ",", " ")
+# Between spaces, a unit in brackets belongs to the word before it.
+_WORD = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+
+Row = list[str]
+
+
+def plain_number(cell: str) -> str:
+    """A number as a spreadsheet may show it, in the form that Python parses."""
+    return cell.replace(",", ".").replace("−", "-")
+
+
+def is_number(cell: str) -> bool:
+    try:
+        float(plain_number(cell))
+    except ValueError:
+        return False
+    return True
+
+
+def cell_at(row: Row, column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column's text, with the line that each cell is on."""
+
+    column: int
+    text: Sequence[str]
+    lines: Sequence[int]
+
+    def error(self, row: int, problem: str) -> EsgpError:
+        place = f"line {self.lines[row]}, column {self.column + 1}"
+        return EsgpError(f"{place}: {self.text[row][:40]!r} {problem}")
+
+    def numbers(self) -> Array:
+        """The column as floats, with NaN for a cell that is empty or says so."""
+        try:
+            values = np.array(self.text, dtype=float)
+        except ValueError:
+            values = np.array([self._number(row) for row in range(len(self.text))])
+            self._check_one_decimal_mark()
+        if np.isinf(values).any():
+            raise self.error(int(np.isinf(values).argmax()), "is not finite")
+        return values
+
+    def _number(self, row: int) -> float:
+        cell = self.text[row]
+        try:
+            return np.nan if cell.lower() in MISSING else float(plain_number(cell))
+        except ValueError:
+            raise self.error(row, "is not a plain number; correct it or empty the cell") from None
+
+    def _check_one_decimal_mark(self) -> None:
+        commas = [row for row, cell in enumerate(self.text) if "," in cell]
+        points = [row for row, cell in enumerate(self.text) if "." in cell]
+        if commas and points:
+            odd = min(commas, points, key=len)[0]
+            raise self.error(odd, "has another decimal mark than the rest of its column")
+
+
+class Sheet:
+    """A text table. `head` holds its first rows, one for each line, blank ones too."""
+
+    def __init__(self, path: Path) -> None:
+        check_file_size(path)
+        self.path = path
+        lines = list(islice(self._lines(), _HEAD_LINES))
+        if any("\0" in line for line in lines):
+            raise EsgpError("it is neither a known format nor UTF-8 text; save it as CSV (UTF-8)")
+        sample = [line for line in lines if line.strip()][-20:]
+        self._separator = max(_SEPARATORS, key=lambda mark: _count_numbers(sample, mark))
+        self.head = [row for _, row in _split(lines, self._separator)]
+        if max(map(len, self.head), default=0) > MAX_COLUMNS:
+            raise EsgpError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
+
+    def rows(self, start: int = 0) -> Iterator[tuple[int, Row]]:
+        """The line number and cells of each row from `start` on, but for blanks and comments."""
+        for line, row in islice(_split(self._lines(), self._separator), start, None):
+            if any(row) and not row[0].startswith(("# ", "```")):
+                yield line, row
+
+    def columns(
+        self, wanted: Iterable[int], start: int, width: int, ends: Callable[[Row], bool] | None
+    ) -> dict[int, Cells]:
+        """The `wanted` columns from row `start` to the end, or to the row that `ends` the table."""
+        texts: dict[int, list[str]] = {column: [] for column in wanted}
+        lines: list[int] = []
+        for line, row in self.rows(start):
+            if ends and ends(row):
+                break
+            if any(row[width:]):
+                raise EsgpError(f"line {line} has {len(row)} cells, but the table has {width}")
+            row += [""] * (width - len(row))
+            lines.append(line)
+            check_sample_count(len(lines))
+            for column, text in texts.items():
+                text.append(row[column])
+        if not lines:
+            raise EsgpError("it has a header but no rows of numbers")
+        return {column: Cells(column, text, lines) for column, text in texts.items()}
+
+    def _lines(self) -> Iterator[str]:
+        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
+            yield from file
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
+    if separator == " ":
+        yield from enumerate(map(_WORD.findall, lines), start=1)
+        return
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield reader.line_num, list(map(str.strip, row))
+    except csv.Error as error:
+        raise EsgpError(f"line {reader.line_num} cannot be split into cells: {error}") from error
+
+
+def _count_numbers(lines: Sequence[str], separator: str) -> int:
+    cells = (cell for line in lines for cell in line.split(separator, MAX_COLUMNS))
+    return sum(is_number(cell.strip().strip('"')) for cell in cells)

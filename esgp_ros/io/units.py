@@ -1,0 +1,55 @@
+"""Units as headers spell them, and their size in SI."""
+
+import math
+import re
+
+from esgp_ros.errors import EsgpError
+
+
+def _spellings(sizes: dict[str, float]) -> dict[str, float]:
+    return {word: size for words, size in sizes.items() for word in words.split()}
+
+
+METRES = _spellings(
+    {
+        "m meter meters metre metres": 1.0,
+        "dm decimeters decimetres": 0.1,
+        "cm centimeter centimeters centimetre centimetres": 0.01,
+        "mm millimeter millimeters millimetre millimetres": 0.001,
+        "um µm μm": 1e-6,
+        "in inch inches": 0.0254,
+        "ft foot feet": 0.3048,
+    }
+)
+RADIANS = _spellings({"rad radian radians": 1.0, "deg degree degrees °": math.pi / 180})
+SECONDS = _spellings(
+    {
+        "s sec secs second seconds": 1.0,
+        "ms msec millis milliseconds": 1e-3,
+        "us µs μs usec micros microseconds": 1e-6,
+        "ns nsec nanos nanoseconds": 1e-9,
+        "min minutes": 60.0,
+    }
+)
+KNOWN = METRES | RADIANS | SECONDS
+
+_BRACKETED = re.compile(r"(.*?)[ _]*[(\[]\s*([^()\[\]]*[^()\[\]\d\s][^()\[\]]*)[)\]]")
+_SUFFIXED = re.compile(r"(.+?)(?: in |[ _/]+)(\w+)")
+
+
+def split_unit(heading: str) -> tuple[str, str]:
+    """The name and unit in `x [mm]`, `x (mm)`, `x_mm` or `x/mm`. The unit may be ""."""
+    if match := _BRACKETED.fullmatch(heading):
+        return match[1], match[2].strip().lower()
+    match = _SUFFIXED.fullmatch(heading)
+    # As the end of a name, these two are more often words than units.
+    if match and match[2].lower() in KNOWN.keys() - {"in", "min", "foot", "feet", "ft"}:
+        return match[1].rstrip(" _/"), match[2].lower()
+    return heading, ""
+
+
+def metres(unit: str) -> float:
+    """The size of a unit of length. No unit means metres."""
+    if unit and unit.lower() not in METRES:
+        raise EsgpError(f"positions are in {unit!r}, which is not one of m, cm, mm, in or ft")
+    return METRES.get(unit.lower(), 1.0)
