@@ -80,7 +80,7 @@ class EsgpNode(Node):
 
         def receive(message: Any) -> None:
             self._received[name] += 1
-            if watched:
+            if name in self._heard_at:
                 self._heard_at[name] = time.monotonic()
             with self.guard(name):
                 callback(message)
@@ -88,6 +88,10 @@ class EsgpNode(Node):
         return self.create_subscription(
             kind, topic, receive, profile or qos.sensor(), qos_overriding_options=_OVERRIDES
         )
+
+    def unwatch(self, topic: str) -> None:
+        """Expect no more messages on `topic`."""
+        self._heard_at.pop(self.resolve_topic_name(topic), None)
 
     def drain(self, subscription: Any) -> int:
         """Handle the messages that are queued, ahead of the executor, and return their number."""
@@ -170,9 +174,10 @@ class EsgpNode(Node):
 
     def _report(self) -> None:
         now = time.monotonic()
+        topics = list({**self._heard_at, **self._received})
         silent = [name for name, at in self._heard_at.items() if now - at >= SILENCE_SECONDS]
         if silent and not self._silence_reported:
-            counts = ", ".join(f"{name}: {self._received[name]}" for name in self._heard_at)
+            counts = ", ".join(f"{name}: {self._received[name]}" for name in topics)
             self.get_logger().warning(
                 f"no input on {', '.join(silent)} for {SILENCE_SECONDS:g} s; received {counts}"
             )
@@ -181,7 +186,7 @@ class EsgpNode(Node):
         if silent:
             status.level = DiagnosticStatus.WARN
             status.values.append(KeyValue(key="silent", value=", ".join(silent)))
-        for name in {**self._heard_at, **self._received}:
+        for name in topics:
             status.values.append(KeyValue(key=f"received {name}", value=str(self._received[name])))
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()
