@@ -11,6 +11,7 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.vision.features import MAX_FEATURES, Feature, View
+from esgp_ros.vision.settings import TrackerSettings
 
 HUES = {
     "red": 0.0,
@@ -40,23 +41,20 @@ def hue_of(marker: str) -> float:
 class ColourDetector:
     """Thresholds hue, saturation and brightness, then weighs the edge pixels of each blob."""
 
-    def __init__(
-        self,
-        markers: Sequence[str],
-        hue_tolerance: float,
-        min_saturation: float,
-        min_brightness: float,
-        min_area: int,
-    ) -> None:
+    def __init__(self, markers: Sequence[str], settings: TrackerSettings) -> None:
         self._hues = [hue_of(marker) for marker in markers]
         for (first, one), (second, other) in combinations(zip(markers, self._hues, strict=True), 2):
             if _hue_distance(one, other) < 15:
                 raise EsgpError(f"the markers {first} and {second} are too alike to tell apart")
-        self._floor = (0, round(255 * min_saturation), round(255 * min_brightness))
-        self._min_area = min_area
+        self._floor = (
+            0,
+            round(255 * settings.min_saturation),
+            round(255 * settings.min_brightness),
+        )
+        self._min_area = settings.min_area
         # OpenCV halves hues to fit a byte. Each hue goes to the nearest marker, so none is shared.
         distances = np.array([_hue_distance(2.0 * np.arange(256), hue) for hue in self._hues])
-        owned = (distances <= hue_tolerance) & (distances == distances.min(axis=0))
+        owned = (distances <= settings.hue_tolerance) & (distances == distances.min(axis=0))
         self._tables = 255 * owned.astype(np.uint8)
 
     def detect(self, image: Array) -> View:
