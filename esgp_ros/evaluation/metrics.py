@@ -56,8 +56,11 @@ def dtw_distance(first: Array, second: Array) -> float:
     Sakoe and Chiba's symmetric form: a diagonal step counts twice, so that the weights of every
     alignment add up to the sum of the two lengths.
     """
-    if len(first) > len(second):
-        first, second = second, first
+    return float(dtw_distances(*sorted([first, second], key=len))[-1])
+
+
+def dtw_distances(first: Array, second: Array) -> Array:
+    """`dtw_distance` from the whole of `first` to each beginning of `second`."""
     totals = np.append(0.0, np.full(len(second), np.inf))
     for point in first:
         costs = np.linalg.norm(second - point, axis=1)
@@ -65,7 +68,7 @@ def dtw_distance(first: Array, second: Array) -> float:
         # Steps along the row add up, so the best place to enter it is a running minimum.
         along = np.cumsum(costs)
         totals[0], totals[1:] = np.inf, along + np.minimum.accumulate(entries - along)
-    return float(totals[-1] / (len(first) + len(second)))
+    return np.asarray(totals[1:] / (len(first) + np.arange(1, len(second) + 1)))
 
 
 def orientation_error(mean: Array, truth: Array) -> float:

@@ -4,7 +4,7 @@ RAIL is by Rana et al. (Georgia Tech, 2020); RoboTasks9 is by Auddy, Hollenstein
 Rodriguez-Sanchez and Piater.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,11 +36,21 @@ _ROBOTASKS_SECONDS = 5.0
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """One skill's motions, each (n_steps, n_dims) at `RATE`."""
+    """One skill's motions, each (n_steps, n_dims) at `RATE`.
+
+    `tracked` holds the test motions as a sensor reports them, where that is not how they went.
+    """
 
     name: str
     train: list[Array]
     test: list[Array]
+    tracked: list[Array] | None = None
+
+    def trials(self, prefix: str) -> Iterator[tuple[Array, Array]]:
+        """What is shown of each test motion for one of `PREFIXES`, and the true rest."""
+        for motion, seen in zip(self.test, self.tracked or self.test, strict=True):
+            shown = prefix_length(prefix, motion)
+            yield seen[:shown], motion[shown:]
 
 
 def prefix_length(prefix: str, motion: Array) -> int:
@@ -77,10 +87,12 @@ def robotasks() -> list[Split]:
 
 
 def robotasks_poses() -> list[Split]:
-    """The same nine skills as poses: x, y, z, qx, qy, qz, qw."""
+    """The same nine skills as poses: x, y, z, qx, qy, qz, qw, with no flips of sign."""
     splits = []
     for task in ROBOTASKS:
         poses = [_robotasks_poses(raw) for raw in np.load(data_file(f"robotasks9/{task}.npy"))]
+        for motion in poses[1:]:
+            motion[:, 3:] *= np.sign(motion[0, 3:] @ poses[0][0, 3:])
         splits.append(Split(task, poses[:_ROBOTASKS_TEACHING], poses[_ROBOTASKS_TEACHING:]))
     return splits
 
