@@ -82,6 +82,15 @@ class Chain:
         ]
         return Chain.of(self.base, [*parts, self.tip])
 
+    def narrowed(self, margin: float) -> "Chain":
+        """This chain with each limit moved in by `margin`, or by 1% of the range if that is less."""
+        margins = np.minimum(margin, (self.upper - self.lower) / 100).tolist()
+        joints = tuple(
+            replace(joint, lower=joint.lower + inward, upper=joint.upper - inward)
+            for joint, inward in zip(self.joints, margins, strict=True)
+        )
+        return replace(self, joints=joints)
+
     def forward(self, positions: ArrayLike) -> Array:
         """(..., 4, 4) the tip's pose in the base, for joint positions (..., n)."""
         pose: Array = self._frames(positions)[-1] @ self.tip

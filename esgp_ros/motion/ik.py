@@ -1,6 +1,6 @@
 """Inverse kinematics by damped least squares, within the joint limits.
 
-Each step is  Δq = J⁺ e + (I - J⁺ J) c |e| (q_middle - q),  with  J⁺ = Jᵀ (J Jᵀ + λ² I)⁻¹.
+Each step is  Δq = J⁺ e + (I - J⁺ J) c |e| (q_comfortable - q),  with  J⁺ = Jᵀ (J Jᵀ + λ² I)⁻¹.
 The second term spends spare joints on keeping away from the limits. It shrinks with the error e,
 so the elbow stops when the hand does. λ grows with e, which keeps a stretched arm steady.
 """
@@ -18,6 +18,8 @@ METRES_PER_RADIAN = 0.1
 _CONVERGED = 1e-5
 _LEAST_DAMPING = 0.005
 _CENTRING = 3.0
+# Radians from a limit within which a joint is eased away from it.
+_COMFORT = 0.5
 _STEP_FRACTIONS = 0.5 ** np.arange(5)[:, None]
 
 
@@ -64,10 +66,9 @@ def _step(chain: Chain, joints: Array, error: Array) -> Array:
     size = np.linalg.norm(error)
     damping = (_LEAST_DAMPING**2 + size**2 / 4) * np.eye(len(error))
     lower, upper = chain.lower, chain.upper
-    middle = (
-        np.where(np.isinf(lower), joints, lower) + np.where(np.isinf(upper), joints, upper)
-    ) / 2
-    centring = _CENTRING * min(size, 0.1) * (middle - joints)
+    margin = np.minimum((upper - lower) / 4, _COMFORT)
+    comfortable = np.clip(joints, lower + margin, upper - margin)
+    centring = _CENTRING * min(size, 0.1) * (comfortable - joints)
     free = np.ones(len(joints), dtype=bool)
     while True:
         usable = jacobian[: len(error)] * free

@@ -3,8 +3,8 @@
 import math
 import os
 from pathlib import Path
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -51,13 +51,17 @@ def parse_chain(urdf: str | bytes, base: str, tip: str) -> Chain:
 def _parse(urdf: str | bytes) -> Element:
     if len(urdf) > MAX_URDF_BYTES:
         raise EsgpError(f"the URDF is over the limit of {MAX_URDF_BYTES // 2**20} MiB")
+    # Like ROS, ignore namespaces: real files use prefixes such as `drake:` without declaring them.
+    parser, tree = expat.ParserCreate(), TreeBuilder()
+    parser.StartElementHandler, parser.EndElementHandler = tree.start, tree.end
     try:
-        robot = ElementTree.fromstring(urdf.lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        parser.Parse(urdf.lstrip(), True)
+    except (expat.ExpatError, ValueError, LookupError) as error:
         raise EsgpError(f"the URDF is not valid XML: {error}") from error
+    robot = tree.close()
     if robot.tag != "robot":
         raise EsgpError(f"a URDF starts with <robot>, not <{robot.tag}>")
-    if any("xacro" in element.tag for element in robot.iter()):
+    if any(element.tag.startswith("xacro:") for element in robot.iter()):
         raise EsgpError("this is a xacro file; expand it first: xacro FILE > robot.urdf")
     return robot
 

@@ -1,0 +1,73 @@
+"""The path that the arm is on, and how far along it the arm has come."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
+from esgp_ros.imitation import quaternions
+from esgp_ros.imitation.space import Space
+
+MAX_POINTS = 20_000
+# An arm that has fallen behind a live demonstrator may go this much faster than they did.
+_CATCH_UP = 1.5
+# The route's clock runs at full pace up to a load of 1, and stands still from this load on.
+_STALL_LOAD = 4 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A forecast's mean: `points` (n, channels) at `times` (n,) seconds after `stamp`, in ns."""
+
+    stamp: int
+    times: Array
+    points: Array
+    space: Space
+
+
+class Route:
+    """Plans in the robot's terms, joined end to end.
+
+    It has a clock of its own, which slows when the arm cannot keep up. A slow robot therefore
+    takes the demonstrated path later, and does not cut across it.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self.space = plan.space
+        self._origin = self._newest = plan.stamp
+        self._times, self._points = plan.times, plan.points
+        self._clock = 0.0
+
+    @property
+    def at_end(self) -> bool:
+        return bool(self._clock >= self._times[-1])
+
+    def continues_with(self, plan: Plan) -> bool:
+        return plan.space == self.space and plan.stamp >= self._newest
+
+    def splice(self, plan: Plan) -> None:
+        """Replace the future with `plan`, and keep what the arm has yet to pass before it."""
+        times = plan.times + (plan.stamp - self._origin) / 1e9
+        first = max(int(np.searchsorted(self._times, self._clock)) - 1, 0)
+        kept = slice(first, np.searchsorted(self._times, times[0] - 1e-6))
+        self._times = np.concatenate([self._times[kept], times])
+        self._points = np.concatenate([self._points[kept], plan.points])
+        self._newest = plan.stamp
+        if len(self._times) > 2 * MAX_POINTS:
+            raise EsgpError("the arm has fallen too far behind the demonstrator")
+
+    def target(self, ahead: float) -> Array:
+        """The point `ahead` seconds further on."""
+        index = np.interp(self._clock + ahead, self._times, np.arange(len(self._times)))
+        before, after = self._points[int(index)], self._points[int(np.ceil(index))].copy()
+        for columns in self.space.quaternions:
+            after[columns] = quaternions.facing(after[columns], before[columns])
+        point: Array = before + (index % 1) * (after - before)
+        return point
+
+    def advance(self, seconds: float, load: float, now: int) -> None:
+        """Let `seconds` pass, or fewer under a heavy `load`, but never get ahead of `now`."""
+        live = self._newest > self._origin
+        pace = np.clip((_STALL_LOAD - load) / (_STALL_LOAD - 1), 0, _CATCH_UP if live else 1)
+        self._clock = min(self._clock + seconds * float(pace), (now - self._origin) / 1e9)
