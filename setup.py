@@ -39,6 +39,7 @@ setup(
     install_requires=[
         "ezc3d",
         "matplotlib",
+        "mcap",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pandas",
@@ -46,6 +47,7 @@ setup(
         "rosbags",
         "scipy>=1.8",
         "tqdm",
+        "zstandard",
     ],
     extras_require={
         "ros": ROS_WHEELS,
@@ -62,6 +64,7 @@ setup(
             "threadpoolctl",
         ],
         "dev": [
+            "airo-models",
             "import-linter",
             "mypy",
             "pytest",
