@@ -1,0 +1,108 @@
+"""What both latent-input regressors share: a GP on the inputs and one more, ℓ (eq. 1).
+
+Equation numbers here are those of Pfingsten, Kuss and Rasmussen (2006).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from esgp_ros.arrays import Array
+from esgp_ros.core.evidence import Hyperparameters, maximize_evidence
+from esgp_ros.core.gp import Posterior, Prediction
+from esgp_ros.core.kernels import KERNELS, Kernel, Stationary
+from esgp_ros.core.regression import FittedGP, Scaler, evenly_spaced, training_data
+from esgp_ros.errors import EsgpError
+from esgp_ros.settings import Settings, setting
+
+MIN_POINTS = 5
+MAX_POINTS = 4000  # A fitted model holds several Cholesky factors of this size: 0.13 GB each.
+MIN_NOISE = 1e-6  # As a share of the targets' variance. Below it, K⁻¹ is too rough to update.
+
+
+@dataclass(frozen=True)
+class AugmentedSettings(Settings):
+    kernel: str = setting(
+        "rbf",
+        "the covariance function, with a length scale for each input",
+        choices=[name for name, kind in KERNELS.items() if issubclass(kind, Stationary)],
+    )
+    evidence_points: int = setting(
+        800,
+        "most points that the latent input is learned on; all are then used",
+        minimum=MIN_POINTS,
+    )
+    seed: int = setting(0, "seeds the random draws", minimum=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Checked and standardised training data."""
+
+    inputs: Array  # (n_points, n_dims)
+    targets: Array  # (n_points, n_outputs)
+    chosen: Array  # the indices of the points to learn the latent input on
+    input_scaler: Scaler
+    target_scaler: Scaler
+    target_shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, X: ArrayLike, y: ArrayLike, evidence_points: int) -> "Problem":
+        inputs, targets = training_data(X, y)
+        if not MIN_POINTS <= len(inputs) <= MAX_POINTS:
+            raise EsgpError(
+                f"a latent input takes {MIN_POINTS} to {MAX_POINTS} points, "
+                f"but was given {len(inputs)}"
+            )
+        input_scaler, target_scaler = Scaler.of(inputs), Scaler.of(targets)
+        return cls(
+            input_scaler.apply(inputs),
+            target_scaler.apply(targets),
+            evenly_spaced(len(inputs), evidence_points),
+            input_scaler,
+            target_scaler,
+            np.shape(y)[1:],
+        )
+
+    @property
+    def subset(self) -> tuple[Array, Array]:
+        return self.inputs[self.chosen], self.targets[self.chosen]
+
+    def fit_stationary(self, kernel: str) -> Hyperparameters:
+        """The better of a smooth and a rough start: around a jump, the evidence has both maxima."""
+        n_dims = self.inputs.shape[1]
+        starts = (np.full(n_dims, share * np.sqrt(n_dims)) for share in (1.0, 0.25))
+        fits = (maximize_evidence(KERNELS[kernel](1.0, s), 0.03, *self.subset) for s in starts)
+        return max(fits, key=lambda fit: fit.log_evidence)
+
+    def condition(self, kernel: Kernel, noise: float, latent: ArrayLike) -> FittedGP:
+        """A regressor on `augmented` inputs in the user's units, given every point's `latent`."""
+        posterior = Posterior.condition(kernel, noise, augmented(self.inputs, latent), self.targets)
+        scaler = Scaler(
+            np.append(self.input_scaler.centre, 0), np.append(self.input_scaler.scale, 1)
+        )
+        return FittedGP(posterior, scaler, self.target_scaler, self.target_shape)
+
+
+def augmented(inputs: Array, latent: ArrayLike) -> Array:
+    """The inputs with ℓ, one number or one for each point, as a last column."""
+    return np.column_stack([inputs, np.broadcast_to(latent, len(inputs))])
+
+
+def with_latent_scale(kernel: Kernel, length_scale: float, stretch: float = 1.0) -> Kernel:
+    """`kernel` with a length scale for ℓ, and its others longer by `stretch`."""
+    amplitude, *length_scales = kernel.parameters
+    stretched = np.add(length_scales, np.log(stretch))
+    return kernel.with_parameters(np.r_[amplitude, stretched, np.log(length_scale)])
+
+
+def mix(predictions: Sequence[Prediction], weights: Array) -> Prediction:
+    """The mean and variance of a mixture. `weights` is (n_predictions,) or has one for each point."""
+    means = np.array([prediction.mean for prediction in predictions])
+    variances = np.array([prediction.variance for prediction in predictions])
+    shares = weights / weights.sum(axis=0)
+    shares = np.expand_dims(shares, tuple(range(shares.ndim, means.ndim)))
+    mean = (shares * means).sum(axis=0)
+    return Prediction(mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0))

@@ -1,0 +1,63 @@
+"""From a rough split to a smooth border: the labels and a gate are learned from each other."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.core.assignments import Sweep, gibbs_sweep
+from esgp_ros.core.augmented import MIN_NOISE, augmented
+from esgp_ros.core.evidence import Hyperparameters, maximize_evidence
+from esgp_ros.core.gating import Gate
+from esgp_ros.core.kernels import Kernel, Matern52
+from esgp_ros.core.projected import Projected
+from esgp_ros.core.regimes import Split
+
+ROUNDS = 10
+# With more inputs, a full projection has more entries than a few hundred labels can settle.
+MAX_PROJECTED_DIMS = 8
+MAX_PRIOR_ODDS = 8.0  # So that a point's target can always overrule the gate.
+
+
+class Border(NamedTuple):
+    labels: Array  # (n_points,) booleans
+    fit: Hyperparameters  # of a kernel over the inputs and the label
+    gate: Gate
+
+    @property
+    def metric(self) -> tuple[float, Array]:
+        """The amplitude a and projection A with which the gate's kernel is a² Matérn(x A, x' A)."""
+        kernel, matrix = self.gate.kernel, np.eye(self.gate.inputs.shape[1])
+        if isinstance(kernel, Projected):
+            kernel, matrix = kernel.base, kernel.matrix
+        amplitude, *length_scales = np.exp(kernel.parameters)
+        return float(amplitude), matrix / length_scales
+
+
+def trace_border(split: Split, inputs: Array, targets: Array, rng: np.random.Generator) -> Border:
+    """Let the gate be the labels' prior, and the targets' verdict on each label teach the gate."""
+    labels, fit, _ = split
+    gate = Gate.condition(_gate_kernel(inputs.shape[1]), inputs, 0.02 + 0.96 * labels, sweeps=5)
+    for number in range(ROUNDS):
+        labels, shares = _relabel(Border(labels, fit, gate), targets, rng)
+        gate = gate.improved(shares)
+        if number % 2:
+            points = augmented(inputs, labels)
+            fit = maximize_evidence(
+                fit.kernel, fit.noise, points, targets, iterations=5, min_noise=MIN_NOISE
+            )
+    return Border(labels, fit, gate)
+
+
+def _relabel(border: Border, targets: Array, rng: np.random.Generator) -> Sweep:
+    labels, (kernel, noise, _), gate = border
+    odds = np.clip(gate.left_out_odds(), -MAX_PRIOR_ODDS, MAX_PRIOR_ODDS)
+    return gibbs_sweep(
+        kernel, noise, gate.inputs, targets, labels, rng, lambda index, _: float(odds[index])
+    )
+
+
+def _gate_kernel(n_dims: int) -> Kernel:
+    """A large amplitude and long length scales: a sharp border that bends little."""
+    kernel = Matern52(30.0, np.full(n_dims, max(3.0, np.sqrt(2 * n_dims))))
+    return Projected(kernel, np.eye(n_dims)) if n_dims <= MAX_PROJECTED_DIMS else kernel

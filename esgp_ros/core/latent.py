@@ -1,0 +1,113 @@
+"""`LatentInputGP`: regression with a continuous latent input that tears the regimes apart."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from esgp_ros.arrays import Array
+from esgp_ros.core.augmented import AugmentedSettings, Problem, augmented, mix, with_latent_scale
+from esgp_ros.core.border import trace_border
+from esgp_ros.core.evidence import Hyperparameters
+from esgp_ros.core.gp import Prediction
+from esgp_ros.core.latent_map import LatentInputKernel, LatentMap
+from esgp_ros.core.latent_search import Climbed, Start, climb, gradual_start, sharp_start
+from esgp_ros.core.regimes import find_splits
+from esgp_ros.core.regression import FittedGP, as_columns
+from esgp_ros.settings import setting
+
+# The best of several searches gains a few nats on any data, so a map must gain more than this.
+MIN_GAIN = 15.0
+# Maxima are averaged with weights that fall by e for this many nats a target. Their evidence is
+# too rough, and their errors at the border too independent, to trust the highest alone.
+TEMPERATURE = 0.05
+MIN_WEIGHT = 0.1
+_NODES = np.linspace(-4, 4, 9)  # Of a quadrature over a standard normal.
+
+
+@dataclass(frozen=True, eq=False)
+class Maximum:
+    """One maximum of the evidence, in the user's units."""
+
+    latent_map: LatentMap
+    uncertainty: Array  # a square root of the covariance of the map's pseudo-targets
+    regressor: FittedGP  # on the inputs and ℓ
+
+    def predict(self, points: Array) -> Prediction:
+        """The GP at the fitted ℓ, with the error that the doubt about ℓ adds near a border."""
+        features = self.latent_map.features(points)
+        logits = features @ self.latent_map.pseudo_targets
+        spreads = np.linalg.norm(features @ self.uncertainty, axis=1)
+        fitted = self.regressor.predict(augmented(points, special.expit(logits)))
+        others = [
+            self.regressor.predict_mean(augmented(points, special.expit(logits + node * spreads)))
+            for node in _NODES
+        ]
+        doubt = np.average((others - fitted.mean) ** 2, axis=0, weights=np.exp(-(_NODES**2) / 2))
+        return Prediction(fitted.mean, fitted.variance + doubt)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedLatentInputGP:
+    maxima: tuple[Maximum, ...]  # the best first
+    weights: Array
+    gain: float  # the log evidence over the stationary GP's, or 0 if the model is that GP
+
+    @property
+    def latent_map(self) -> LatentMap:
+        """The best map. It is ½ everywhere if no map earned its parameters."""
+        return self.maxima[0].latent_map
+
+    def predict(self, X: ArrayLike) -> Prediction:
+        points = as_columns(X, "X", len(self.latent_map.projection))
+        return mix([maximum.predict(points) for maximum in self.maxima], self.weights)
+
+
+@dataclass(frozen=True)
+class LatentInputGP(AugmentedSettings):
+    """A GP for functions with jumps or corners. On stationary data it is a stationary GP."""
+
+    restarts: int = setting(3, "starts of the latent map; 0 gives the stationary GP", minimum=0)
+    pseudo_inputs: int = setting(32, "support points of the latent map", minimum=1)
+    iterations: int = setting(60, "most L-BFGS-B steps from each start", minimum=1)
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> FittedLatentInputGP:
+        """Learn `y` (n_points,) or (n_points, n_outputs) from `X` (n_points, n_dims)."""
+        problem = Problem.of(X, y, self.evidence_points)
+        inputs, targets = problem.subset
+        stationary = problem.fit_stationary(self.kernel)
+        starts = islice(self._starts(stationary, inputs, targets), self.restarts)
+        climbs = [climb(start, inputs, targets, self.iterations) for start in starts]
+        earned = [each for each in climbs if each.log_evidence > stationary.log_evidence + MIN_GAIN]
+        ranked = sorted(earned, key=lambda each: -each.log_evidence) or [_flat(stationary, inputs)]
+        gains = np.array([each.log_evidence for each in ranked]) - stationary.log_evidence
+        weights = np.exp((gains - gains[0]) / (TEMPERATURE * targets.size))
+        weights = weights[weights >= MIN_WEIGHT]
+        maxima = tuple(_conditioned(each, problem) for each in ranked[: len(weights)])
+        return FittedLatentInputGP(maxima, weights, float(gains[0]))
+
+    def _starts(
+        self, stationary: Hyperparameters, inputs: Array, targets: Array
+    ) -> Iterator[Start]:
+        """Each split as a jump, and then as a gradual change, until there are no more."""
+        rng = np.random.default_rng(self.seed)
+        for split in find_splits(stationary, inputs, targets, rng):
+            sharp = sharp_start(trace_border(split, inputs, targets, rng), self.pseudo_inputs)
+            yield sharp
+            yield gradual_start(sharp, inputs)
+
+
+def _flat(stationary: Hyperparameters, inputs: Array) -> Climbed:
+    """The stationary GP, as the latent-input GP whose ℓ is constant."""
+    latent_map = LatentMap(np.zeros(1), inputs[:1], np.eye(inputs.shape[1]))
+    kernel = LatentInputKernel(with_latent_scale(stationary.kernel, 1.0), latent_map)
+    return Climbed(kernel, stationary.noise, np.zeros((1, 1)), stationary.log_evidence)
+
+
+def _conditioned(climbed: Climbed, problem: Problem) -> Maximum:
+    latent_map = climbed.kernel.latent_map
+    regressor = problem.condition(climbed.kernel.base, climbed.noise, latent_map(problem.inputs))
+    return Maximum(latent_map.before(problem.input_scaler), climbed.uncertainty, regressor)
