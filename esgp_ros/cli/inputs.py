@@ -9,8 +9,7 @@ from typing import Any, cast
 from esgp_ros.cli.flags import add_flags, read_flags
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.episodes import CutSettings
-from esgp_ros.io.demonstrations import read_demonstrations
-from esgp_ros.io.formats import naming
+from esgp_ros.io.demonstrations import read_demonstrations, resample_all
 from esgp_ros.io.settings import ReadSettings
 
 
@@ -50,8 +49,4 @@ def read_inputs(arguments: argparse.Namespace, rate: float) -> list[Demonstratio
     )
     # Read at their own rate first: a command's default rate must not stand in for a missing clock.
     motions = read_demonstrations(arguments.inputs, None, cut=arguments.cut, **options)
-    resampled = []
-    for motion in motions:
-        with naming(motion.name):
-            resampled.append(motion.resampled(rate))
-    return resampled
+    return resample_all(motions, rate)

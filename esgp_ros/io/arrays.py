@@ -91,4 +91,5 @@ def _stamps(column: Array, clock: Clock) -> Array:
     valid = np.abs(scaled) < 2**62
     if not valid.all():
         raise EsgpError(f"row {valid.argmin()} has the time {values[valid.argmin()]}")
-    return np.round(scaled).astype(np.int64)
+    stamps: Array = np.round(scaled).astype(np.int64)
+    return stamps

@@ -16,7 +16,7 @@ from esgp_ros.imitation.space import Kind
 from esgp_ros.io import repair
 from esgp_ros.io.folders import PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
-from esgp_ros.io.recording import NANOSECONDS, Recording, Track, listed, warn
+from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
 from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
 
@@ -43,22 +43,44 @@ def read_demonstrations(
     reading, cutting = _settings(options)
     demonstrations = []
     for path in find_recordings(paths):
-        with open_recording(path, reading) as recording:
-            track = select_track(path, recording, reading.select)
-            if path.suffix.lower() == ".npy" and rate and not (track.timed or reading.input_rate):
-                warn(path, f"it has no clock, so it is taken to be at {rate:g} Hz (--input-rate)")
-                track = _timed(track, rate)
-            parts = split_track(path, track, reading)
-        for name, part in parts.items():
-            with naming(name):
-                motions = _cut(name, part, cutting) if cut else [_whole(name, part, cutting)]
-                demonstrations += motions if rate is None else [m.resampled(rate) for m in motions]
-    return _alike(demonstrations)
+        for name, track in read_tracks(path, reading, rate).items():
+            demonstrations += make_demonstrations(name, track, cutting if cut else None)
+    return _alike(demonstrations if rate is None else resample_all(demonstrations, rate))
 
 
-def read_tracks(path: Path, recording: Recording, settings: ReadSettings) -> dict[str, Track]:
-    """The selected samples of each demonstration in `recording`, with their faults still in."""
-    return split_track(path, select_track(path, recording, settings.select), settings)
+def resample_all(demonstrations: Iterable[Demonstration], rate: float) -> list[Demonstration]:
+    resampled = []
+    for demonstration in demonstrations:
+        with naming(demonstration.name):
+            resampled.append(demonstration.resampled(rate))
+    return resampled
+
+
+def read_tracks(
+    path: Path, settings: ReadSettings, array_rate: float | None = None
+) -> dict[str, Track]:
+    """The selected samples of each demonstration in a recording, with their faults still in.
+
+    A bare array with no clock is taken to be at `array_rate`, as `Skill.learn` would take it.
+    """
+    with open_recording(path, settings) as recording:
+        track = select_track(path, recording, settings.select)
+        if (
+            path.suffix.lower() == ".npy"
+            and array_rate
+            and not (track.timed or settings.input_rate)
+        ):
+            warn(path, f"it has no clock and no input_rate, so it is taken at {array_rate:g} Hz")
+            track = _timed(track, array_rate)
+        return split_track(path, track, settings)
+
+
+def make_demonstrations(
+    name: str, track: Track, cutting: CutSettings | None
+) -> list[Demonstration]:
+    """The track as one demonstration or, with `cutting`, as one for each motion in it."""
+    with naming(name):
+        return _cut(name, track, cutting) if cutting else [_whole(name, track)]
 
 
 def split_track(path: Path, track: Track, settings: ReadSettings) -> dict[str, Track]:
@@ -108,20 +130,20 @@ def _in_frame(track: Track, frame: str) -> Track:
     return replace(track, space=replace(track.space, frame=frame))
 
 
-def _whole(name: str, track: Track, cutting: CutSettings) -> Demonstration:
+def _whole(name: str, track: Track) -> Demonstration:
     track = repair.repaired(track, name)
     motion = Demonstration(track.seconds, track.points, track.space, name)
-    if track.demos is None and _seems_several(motion, cutting):
+    if track.demos is None and _seems_several(motion):
         warn(name, "it seems to hold several motions; --cut makes a demonstration of each")
     return motion
 
 
-def _seems_several(motion: Demonstration, cutting: CutSettings) -> bool:
+def _seems_several(motion: Demonstration) -> bool:
     """A quick look at the start, so that a long recording costs no more than a short one."""
     ticks = np.arange(0, min(motion.times[-1], _HINT_SECONDS), 1 / _HINT_RATE)
     rows = np.unique(np.searchsorted(motion.times, ticks))
     thinned = [Observation(motion.times[row], motion.points[row]) for row in rows]
-    cutter = episodes.Cutter(motion.space, cutting)
+    cutter = episodes.Cutter(motion.space, CutSettings())
     return len(cutter.push(Verdict(thinned)) + cutter.finish()) > 1
 
 

@@ -1,4 +1,4 @@
-"""Opens a recording with the reader that its name and its first line call for."""
+"""Opens a recording with the reader that its name and its header call for."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,12 +13,7 @@ from esgp_ros.io.settings import ReadSettings
 from esgp_ros.io.sheet import Sheet
 from esgp_ros.io.tables import read_table
 
-_BY_FIRST_CELL = {
-    "format version": mocap_tables.read_motive,
-    "pathfiletype": mocap_tables.read_trc,
-    "__time": ros_tables.read_plotjuggler,
-    **dict.fromkeys(mocap_tables.VICON_SECTIONS, mocap_tables.read_vicon),
-}
+_TITLE_ROWS = 12
 
 
 @contextmanager
@@ -42,9 +37,9 @@ def _open(path: Path, settings: ReadSettings, resources: ExitStack) -> Recording
     # The libraries for bags and C3D take longer to import than a table takes to read.
     if is_bag(path):
         from esgp_ros.io.bags.bag import Bag
-        from esgp_ros.io.bags.contents import read_bag
+        from esgp_ros.io.bags.contents import BagContents
 
-        return read_bag(Bag(path, resources), settings)
+        return BagContents(Bag(path, resources), settings).recording()
     if path.suffix.lower() == ".c3d":
         from esgp_ros.io.c3d import read_c3d
 
@@ -55,11 +50,17 @@ def _open(path: Path, settings: ReadSettings, resources: ExitStack) -> Recording
 
 
 def _open_text(sheet: Sheet, settings: ReadSettings) -> Recording:
-    first = [cell.lower() for cell in next((row for row in sheet.head if any(row)), [""])]
-    if first[0] == "%time" and any(cell.startswith("field") for cell in first):
-        return ros_tables.read_rostopic(sheet)
-    reader = _BY_FIRST_CELL.get(first[0])
-    # The word that heads a Vicon section would also make a fine title for any table.
-    if reader is mocap_tables.read_vicon and not mocap_tables.has_vicon_header(sheet):
-        reader = None
-    return reader(sheet) if reader else read_table(sheet, settings)
+    """An export is known by a cell of its header, above which someone may have typed a title."""
+    for top, row in enumerate(sheet.head[:_TITLE_ROWS]):
+        cells = [cell.lower() for cell in row]
+        if cells[:1] == ["format version"]:
+            return mocap_tables.read_motive(sheet, top)
+        if cells[:2] == ["datarate", "camerarate"]:
+            return mocap_tables.read_trc(sheet, top)
+        if "sub frame" in cells:
+            return mocap_tables.read_vicon(sheet)
+        if "__time" in cells:
+            return ros_tables.read_plotjuggler(sheet, top)
+        if "%time" in cells and any(cell.startswith("field") for cell in cells):
+            return ros_tables.read_rostopic(sheet, top)
+    return read_table(sheet, settings)

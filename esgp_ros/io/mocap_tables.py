@@ -12,17 +12,16 @@ from esgp_ros.io.layout import Columns, Layout
 from esgp_ros.io.recording import Recording, Track, only, unused_name, warn
 from esgp_ros.io.sheet import Row, Sheet, cell_at, is_number, plain_number
 
-VICON_SECTIONS = ("trajectories", "devices", "joints", "model outputs", "segments")
 
-
-def read_motive(sheet: Sheet) -> Recording:
+def read_motive(sheet: Sheet, top: int) -> Recording:
     """Above each column stand its type, name, id, then Position or Rotation, then its axis."""
-    rows = [row for row in sheet.head if any(row)]
+    rows = [row for row in sheet.head[top:] if any(row)]
     take = {key.lower(): value for key, value in zip(rows[0][::2], rows[0][1::2], strict=False)}
     last = next((index for index, row in enumerate(rows) if row[0].lower() == "frame"), 0)
-    if last < 4:
+    above = [row for row in rows[1:last] if not row[0]]
+    if len(above) < 3:
         raise EsgpError("its Motive header lacks the rows of types, names and axes")
-    types, names, fields, axes = rows[1], rows[2], rows[last - 1], rows[last]
+    types, names, fields, axes = above[0], above[1], above[-1], rows[last]
     bodies: dict[tuple[str, str], dict[str, Heading]] = {}
     for column in range(2, len(axes)):
         prefix = {"position": "", "rotation": "q"}.get(cell_at(fields, column).lower())
@@ -39,10 +38,6 @@ def read_motive(sheet: Sheet) -> Recording:
     return layout.recording("OptiTrack Motive export", only(tracks))
 
 
-def has_vicon_header(sheet: Sheet) -> bool:
-    return any(cell_at(row, 1).lower() == "sub frame" for row in sheet.head[:10])
-
-
 def read_vicon(sheet: Sheet) -> Recording:
     """The Trajectories section: its rate, the markers' names, their axes, then the units."""
     section = dropwhile(lambda entry: entry[1][0].lower() != "trajectories", sheet.rows())
@@ -50,18 +45,20 @@ def read_vicon(sheet: Sheet) -> Recording:
     if len(header) < 5:
         raise EsgpError("this Vicon export has no Trajectories section; export the markers too")
     _, rate, names, axes, units = (row for _, row in header)
+    if [axis.lower() for axis in axes[:3]] != ["frame", "sub frame", "x"]:
+        raise EsgpError(f"line {header[3][0]} should begin with Frame, Sub Frame, X, as Vicon's do")
     tracks = _markers(names, len(axes), cell_at(units, 2))
     clock = Clock(0, 1 / _rate(rate[0]))
     layout = Layout(sheet, header[-1][0], len(axes), clock, tracks, ends=_starts_vicon_section)
     return layout.recording("Vicon Nexus export", only(tracks))
 
 
-def read_trc(sheet: Sheet) -> Recording:
-    """A title, a row of keys and one of values, the markers' names, then their axes."""
-    header = list(islice(sheet.rows(), 5))
-    if len(header) < 5:
-        raise EsgpError("its TRC header is cut short")
-    _, keys, values, names, axes = (row for _, row in header)
+def read_trc(sheet: Sheet, top: int) -> Recording:
+    """A row of keys and one of values, the markers' names, then their axes."""
+    header = list(islice(sheet.rows(top), 4))
+    if len(header) < 4 or cell_at(header[2][1], 1).lower() != "time":
+        raise EsgpError("its TRC header lacks the row of Frame#, Time and the markers' names")
+    keys, values, names, axes = (row for _, row in header)
     stated = {key.lower(): value for key, value in zip(keys, values, strict=False)}
     if axes[0]:
         # Spaces between the cells have closed up the empty ones.

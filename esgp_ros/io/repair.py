@@ -42,7 +42,7 @@ def measured(track: Track, source: str) -> Track:
     for columns in track.space.quaternions:
         # Trackers mark a lost body with a quaternion of zeros.
         known[:, columns] &= track.points[:, columns].any(axis=1, keepdims=True)
-    whole = known.all(axis=1)
+    whole = np.asarray(known.all(axis=1))
     if len(whole) == 0:
         raise EsgpError("it has no samples")
     if whole.all():

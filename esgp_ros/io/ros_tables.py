@@ -16,13 +16,14 @@ from esgp_ros.io.sheet import Row, Sheet, cell_at, is_number
 # A twist or a wrench has an x, y and z too, but is no place.
 _PLACE = re.compile(r"[./](position|point|translation|orientation|rotation)[./][xyzw]$")
 _JOINT = re.compile(r"(?P<topic>.*?)/(?:position/(?P<after>[^/]+)|(?P<before>[^/]+)/position)")
-_GROUP = re.compile(r"(.*?)/((?:(?:linear|angular|force|torque)/)?[^/]+)")
+_GROUP = re.compile(r"(.*?)/((?:(?:linear|angular|force|torque)/)?[^/]+)", re.IGNORECASE)
 
 
-def read_plotjuggler(sheet: Sheet) -> Recording:
+def read_plotjuggler(sheet: Sheet, top: int) -> Recording:
     """Columns are `/topic/field/x`, and each row holds the topics that had a message just then."""
-    line, header = next(sheet.rows())
-    column_of = {name: column for column, name in enumerate(header) if name and column}
+    line, header = next(sheet.rows(top))
+    time = [name.lower() for name in header].index("__time")
+    column_of = {name: column for column, name in enumerate(header) if name and column != time}
     tracks = _places(header)
     bodies = {column for columns in tracks.values() for column in columns.indices}
     joints: dict[str, dict[str, int]] = {}
@@ -46,25 +47,25 @@ def read_plotjuggler(sheet: Sheet) -> Recording:
         topic: _with_header(columns, column_of, f"{topic}/header/", "/", 1.0)
         for topic, columns in tracks.items()
     }
-    layout = Layout(sheet, line, len(header), Clock(0, 1.0), tracks, sparse=True)
+    layout = Layout(sheet, line, len(header), Clock(time), tracks, sparse=True)
     return layout.recording("PlotJuggler export", only(motions or tracks))
 
 
-def read_rostopic(sheet: Sheet) -> Recording:
+def read_rostopic(sheet: Sheet, top: int) -> Recording:
     """Columns are `field.pose.position.x`. Times are in nanoseconds, and there is one topic."""
-    (line, header), *body = islice(sheet.rows(), 2)
+    (line, header), *body = islice(sheet.rows(top), 2)
     if not body:
         raise EsgpError("it has a header but no rows of numbers")
     header, first = [name.lower() for name in header], body[0][1]
     column_of = {name: column for column, name in enumerate(header)}
+    if "field.transforms0.child_frame_id" in column_of:
+        raise EsgpError("its rows mix the frames of a TF tree; read the bag itself")
     tracks = _places(header) or _joints(column_of, first) or _values(column_of, first)
     tracks = {
         name: _with_header(columns, column_of, f"{name}.header.", ".", 1e-9)
         for name, columns in tracks.items()
     }
-    if len(children := [name for name in header if name.endswith("0.child_frame_id")]):
-        raise EsgpError(f"{children[0]} mixes the frames of a TF tree; read the bag itself")
-    layout = Layout(sheet, line, len(header), Clock(0, 1e-9), tracks)
+    layout = Layout(sheet, line, len(header), Clock(column_of["%time"], 1e-9), tracks)
     return layout.recording("rostopic echo -p export", only(tracks))
 
 
@@ -92,7 +93,7 @@ def _values(column_of: Mapping[str, int], first: Row) -> dict[str, Columns]:
     found = {
         name.removeprefix("field."): column
         for name, column in column_of.items()
-        if column and ".header." not in name and is_number(cell_at(first, column))
+        if name != "%time" and ".header." not in name and is_number(cell_at(first, column))
     }
     if not found:
         raise EsgpError(f"it holds no trajectory, only {listed(column_of)}")

@@ -14,14 +14,13 @@ from esgp_ros.io.recording import Recording, Track, listed
 from esgp_ros.io.repair import interpolated, repaired, without_false_orientations
 
 
+def selected_names(recording: Recording, select: str) -> list[str]:
+    return _parse(recording, select)[0] or list(recording.default)
+
+
 def select_track(path: Path, recording: Recording, select: str) -> Track:
     """Each word of `select` names tracks or, failing that, channels of the chosen tracks."""
-    words = [word.strip() for word in select.split(",") if word.strip()]
-    matches = {word: _matching(word, recording.tracks) for word in words}
-    names = list(dict.fromkeys(name for found in matches.values() for name in found))
-    channels = [word for word in words if not matches[word]]
-    if not names and not recording.default:
-        raise _no_choice(recording, channels)
+    names, channels = _parse(recording, select)
     # In a table, x may be selected beside a column that is a track of its own.
     beside = recording.default[:1] if names and channels and len(recording.default) > 1 else []
     loading = list(dict.fromkeys([*beside, *names])) or list(recording.default)
@@ -38,6 +37,17 @@ def select_track(path: Path, recording: Recording, select: str) -> Track:
         elif name in names or not channels:
             kept[name] = track
     return without_false_orientations(_joined(path, kept), path)
+
+
+def _parse(recording: Recording, select: str) -> tuple[list[str], list[str]]:
+    """The tracks that `select` names, and its other words."""
+    words = [word.strip() for word in select.split(",") if word.strip()]
+    matches = {word: _matching(word, recording.tracks) for word in words}
+    names = list(dict.fromkeys(name for found in matches.values() for name in found))
+    others = [word for word in words if not matches[word]]
+    if not names and not recording.default:
+        raise _no_choice(recording, others)
+    return names, others
 
 
 def _matching(word: str, names: Iterable[str]) -> list[str]:

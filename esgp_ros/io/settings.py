@@ -21,3 +21,7 @@ class ReadSettings(Settings):
     input_rate: float = setting(
         0.0, "samples per second of an input that has no clock", minimum=0.0, maximum=1e6
     )
+    markers: str = setting(
+        "", "what to track in a bag's stereo images: colours or aruco:ID, with commas between"
+    )
+    tracker: str = setting("", "the tracker node's parameter file, for a bag's stereo pair")

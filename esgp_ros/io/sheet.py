@@ -96,7 +96,7 @@ class Sheet:
     def rows(self, start: int = 0) -> Iterator[tuple[int, Row]]:
         """The line number and cells of each row from `start` on, but for blanks and comments."""
         for line, row in islice(_split(self._lines(), self._separator), start, None):
-            if any(row) and not row[0].startswith(("# ", "```")):
+            if any(row) and row[0][:2] not in ("#", "# "):
                 yield line, row
 
     def columns(
@@ -120,8 +120,9 @@ class Sheet:
         return {column: Cells(column, text, lines) for column, text in texts.items()}
 
     def _lines(self) -> Iterator[str]:
+        """A code fence, or Excel's note of the separator, counts as a blank line."""
         with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            yield from file
+            yield from ("\n" if line.startswith(("```", "sep=")) else line for line in file)
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:

@@ -188,7 +188,9 @@ def _without_header(
         return Layout(sheet, start, width, Clock(0, 1.0, 1), {"position": columns})
     dated = is_date(first[0])
     cells = sheet.columns(range(dated, width), start, width, None)
-    values = np.column_stack([column.numbers() for column in cells.values()] or [[]])
+    if not cells:
+        raise EsgpError("it has dates but no coordinates")
+    values = np.column_stack([column.numbers() for column in cells.values()])
     clock, columns = guess_columns(sheet.path, values, settings, has_clock=dated)
     if dated:
         clock, columns = Clock(0), replace(columns, indices=range(1, width))

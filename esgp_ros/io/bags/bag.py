@@ -83,6 +83,13 @@ class Bag:
         with _reading(f"a message on {stored.topic}"):
             return deserialize(stored.data, self.topics[stored.topic].type)
 
+    def as_cdr(self, stored: Stored) -> bytes:
+        """The message as ROS 2 sends it."""
+        if not self.is_ros1:
+            return stored.data
+        with _reading(f"a message on {stored.topic}"):
+            return bytes(typestore(True).ros1_to_cdr(stored.data, self.topics[stored.topic].type))
+
     def first(self, topic: str) -> Any:
         return self.decode(next(self.stored([topic])))
 

@@ -2,42 +2,54 @@
 
 from collections.abc import Sequence
 
-from esgp_ros.imitation.space import Kind
-from esgp_ros.io.bags import topics
+from esgp_ros.io.bags import stereo, topics
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.frames import FrameTree
 from esgp_ros.io.recording import Recording, Track, only
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.io.tracker_file import read_tracker_setup
 
 TF_PREFIX = "/tf:"
 
 
-def read_bag(bag: Bag, settings: ReadSettings) -> Recording:
-    described = {
-        name: f"{topic.type}, {topic.messages} message{'s' * (topic.messages != 1)}"
-        for name, topic in bag.topics.items()
-    }
-    tree = FrameTree(bag)
-    roots = {TF_PREFIX + frame: root for frame, root in tree.moving_frames().items()}
-    tracks = {
-        name: described[name]
-        for name, topic in bag.topics.items()
-        if topic.type in topics.TYPES and topic.messages
-    }
-    tracks |= {name: f"pose in {root}" for name, root in roots.items()}
+class BagContents:
+    def __init__(self, bag: Bag, settings: ReadSettings) -> None:
+        self._bag = bag
+        self._frame = settings.frame
+        self._setup = read_tracker_setup(settings)
+        self._tree = FrameTree(bag)
+        self._roots = {TF_PREFIX + name: root for name, root in self._tree.moving_frames().items()}
+        self.pairs = stereo.find_pairs(bag, calibrated=bool(self._setup.left_calibration))
 
-    def load_one(name: str) -> Track:
-        if name in roots:
-            return tree.track(name.removeprefix(TF_PREFIX), settings.frame or roots[name])
-        if bag.topics[name].type == topics.JOINT_STATE:
-            return topics.read_joints(bag, name)
-        track = topics.read_topic(bag, name)
-        if settings.frame and track.space.frame and Kind.POSITION in track.space.kinds:
-            return tree.transformed(track, settings.frame)
+    def recording(self) -> Recording:
+        paired = {topic for pair in self.pairs.values() for topic in pair.frames}
+        tracks, others = {}, {}
+        for name, topic in self._bag.topics.items():
+            text = f"{topic.type}, {topic.messages} message{'s' * (topic.messages != 1)}"
+            if name in self.pairs:
+                tracks[name] = f"{text}, a stereo pair with {self.pairs[name].frames[1]}"
+            elif topic.type in topics.TYPES and topic.messages and name not in paired:
+                tracks[name] = text
+            else:
+                others[name] = text
+        tracks |= {name: f"pose in {root}" for name, root in self._roots.items()}
+        format = f"ROS {1 if self._bag.is_ros1 else 2} bag"
+        return Recording(format, tracks, self._load, only(tracks), others)
+
+    def _load(self, names: Sequence[str]) -> list[Track]:
+        return [self._track(name) for name in names]
+
+    def _track(self, name: str) -> Track:
+        frame = self._frame
+        if name in self._roots:
+            return self._tree.track(name.removeprefix(TF_PREFIX), frame or self._roots[name])
+        if self._bag.topics[name].type == topics.JOINT_STATE:
+            return topics.read_joints(self._bag, name)
+        if name in self.pairs:
+            track = stereo.track_pair(self._bag, self.pairs[name], self._setup)
+            frame = frame or self._setup.frame
+        else:
+            track = topics.read_topic(self._bag, name)
+        if frame and track.space.frame not in ("", frame):
+            return self._tree.transformed(track, frame)
         return track
-
-    def load(names: Sequence[str]) -> list[Track]:
-        return [load_one(name) for name in names]
-
-    others = {name: text for name, text in described.items() if name not in tracks}
-    return Recording(f"ROS {1 if bag.is_ros1 else 2} bag", tracks, load, only(tracks), others)
