@@ -1,4 +1,4 @@
-"""One arm as it stands: which plans it may take, and its next step along one."""
+"""One arm as it stands: which courses it may take, and its next step along one."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from esgp_ros.motion.chain import Chain
 from esgp_ros.motion.command import Command
 from esgp_ros.motion.limits import RESPONSE_TIME, Limits
 from esgp_ros.motion.mapping import map_orientations, map_positions
-from esgp_ros.motion.route import MAX_POINTS, Plan, Route
+from esgp_ros.motion.route import MAX_POINTS, Course, Route
 from esgp_ros.motion.settings import ExecutorSettings
 
 # Goals keep this far from the limits, in metres and radians: a real arm sags and overshoots.
@@ -31,16 +31,16 @@ class Arm:
         self._settings = settings
         self.limits = Limits(chain, settings)
 
-    def admit(self, plan: Plan) -> Plan:
-        """`plan` in the base link or in this arm's joints. Raises if the arm must not take it."""
-        times = finite_array(plan.times, "the forecast's time", (None,))
+    def admit(self, course: Course) -> Course:
+        """`course` in the base link or in this arm's joints. Raises if the arm must not take it."""
+        times = finite_array(course.times, "the forecast's time", (None,))
         if not 0 < len(times) <= MAX_POINTS:
             raise EsgpError(f"a forecast has 1 to {MAX_POINTS:,} points, not {len(times):,}")
         if times[0] < 0 or (np.diff(times) <= 0).any():
             raise EsgpError("the forecast's times must rise from its stamp")
-        points = finite_array(plan.points, "the forecast", (len(times), len(plan.space.names)))
-        admit = self._admit_joints if Kind.JOINT in plan.space.kinds else self._admit_poses
-        return admit(replace(plan, times=times, points=points))
+        points = finite_array(course.points, "the forecast", (len(times), len(course.space.names)))
+        admit = self._admit_joints if Kind.JOINT in course.space.kinds else self._admit_poses
+        return admit(replace(course, times=times, points=points))
 
     def step(self, command: Command, route: Route) -> Command | None:
         """Extend `command` by a step along `route`, and advance that. None once it has arrived."""
@@ -55,33 +55,33 @@ class Arm:
         route.advance(period, max(tip_load, joint_load), command.end + command.period)
         return stepped
 
-    def _admit_joints(self, plan: Plan) -> Plan:
+    def _admit_joints(self, course: Course) -> Course:
         space = Space.joints(self._chain.names)
-        wanted = space.take(plan.points, plan.space)
+        wanted = space.take(course.points, course.space)
         points = np.clip(wanted, self._chain.lower, self._chain.upper)
         excess = np.abs(wanted - points).max(axis=0)
         if excess.max() > _JOINT_TOLERANCE:
             name = space.names[excess.argmax()]
             raise EsgpError(f"the forecast takes {name} {excess.max():.3g} beyond its limit")
         self._check_positions(self._chain.forward(points)[:, :3, 3])
-        return replace(plan, points=points, space=space)
+        return replace(course, points=points, space=space)
 
-    def _admit_poses(self, plan: Plan) -> Plan:
+    def _admit_poses(self, course: Course) -> Course:
         settings = self._settings
         frame = settings.frame or self._chain.base
-        if plan.space.frame != frame:
+        if course.space.frame != frame:
             raise EsgpError(
-                f"the forecast is in frame {plan.space.frame!r}, not {frame!r}; "
+                f"the forecast is in frame {course.space.frame!r}, not {frame!r}; "
                 "set `frame` and the mapping from it"
             )
-        points = map_positions(plan.points[:, :3], settings)
+        points = map_positions(course.points[:, :3], settings)
         self._check_positions(points)
         low, high = np.array(settings.workspace_min), np.array(settings.workspace_max)
         points = np.clip(points, low + _CLEARANCE, high - _CLEARANCE)
-        if not (plan.space.quaternions and settings.follow_orientation):
-            return replace(plan, points=points, space=Space.position())
-        turns = map_orientations(quaternions.normalized(plan.points[:, 3:7]), settings)
-        return replace(plan, points=np.hstack([points, turns]), space=Space.pose())
+        if not (course.space.quaternions and settings.follow_orientation):
+            return replace(course, points=points, space=Space.position())
+        turns = map_orientations(quaternions.normalized(course.points[:, 3:7]), settings)
+        return replace(course, points=np.hstack([points, turns]), space=Space.pose())
 
     def _check_positions(self, points: Array) -> None:
         outside = self.limits.outside_workspace(points).max()

@@ -83,7 +83,7 @@ class Chain:
         return Chain.of(self.base, [*parts, self.tip])
 
     def narrowed(self, margin: float) -> "Chain":
-        """This chain with each limit moved in by `margin`, or by 1% of the range if that is less."""
+        """This chain with each limit moved in by `margin`, or by 1% of its range if less."""
         margins = np.minimum(margin, (self.upper - self.lower) / 100).tolist()
         joints = tuple(
             replace(joint, lower=joint.lower + inward, upper=joint.upper - inward)

@@ -16,11 +16,11 @@ from esgp_ros.motion.arm import Arm
 from esgp_ros.motion.chain import Chain
 from esgp_ros.motion.command import Command
 from esgp_ros.motion.joint_states import JointStates
-from esgp_ros.motion.route import Plan, Route
+from esgp_ros.motion.route import Course, Route
 from esgp_ros.motion.settings import ExecutorSettings
 
 _RUNNING = ("following", "playing")
-_PENDING_PLANS = 8
+_PENDING_COURSES = 8
 # An arm this near its last command, in radians, has only sagged. It has not been moved by hand.
 _SAG = 0.02
 
@@ -62,7 +62,7 @@ class Execution:
         self._steady_clock = steady_clock
         self._generator_heard_at = -math.inf
         self._outlook: Outlook | None = None
-        self._pending: deque[Plan] = deque(maxlen=_PENDING_PLANS)
+        self._pending: deque[Course] = deque(maxlen=_PENDING_COURSES)
         self._route: Route | None = None
         self._route_is_whole = False
         self._command: Command | None = None
@@ -78,16 +78,18 @@ class Execution:
         """The next tick, which may be called at once, brakes the arm."""
         self._halt(State.DISABLED, reason)
 
-    def offer(self, plan: Plan, now: int) -> None:
+    def offer(self, course: Course, now: int) -> None:
         """A forecast's mean. It waits for the outlook with its stamp, unless that came first."""
         if self.state is State.DISABLED:
             return
-        if Kind.JOINT in plan.space.kinds and not set(plan.space.names) & set(self.joints.driven):
+        if Kind.JOINT in course.space.kinds and not set(course.space.names) & set(
+            self.joints.driven
+        ):
             # A pose skill sends its gripper this way, which is no reason to hold.
             if self.state is State.READY:
                 self.reason = "a joint forecast named none of the arm's joints"
             return
-        self._pending.append(plan)
+        self._pending.append(course)
         self._take_pending(now)
 
     def hear(self, outlook: Outlook, now: int) -> None:
@@ -120,15 +122,15 @@ class Execution:
 
     def _take_pending(self, now: int) -> None:
         outlook = self._outlook
-        plans = [plan for plan in self._pending if outlook and plan.stamp == outlook.stamp]
-        if outlook is None or not plans:
+        courses = [course for course in self._pending if outlook and course.stamp == outlook.stamp]
+        if outlook is None or not courses:
             return
         # Those that came before it are out of date.
-        while self._pending.popleft() is not plans[-1]:
+        while self._pending.popleft() is not courses[-1]:
             pass
         try:
             self._check(outlook, now)
-            self._accept(plans[-1], outlook)
+            self._accept(courses[-1], outlook)
         except EsgpError as error:
             self.refuse(str(error))
 
@@ -151,15 +153,17 @@ class Execution:
                     f"the forecast is too uncertain: {spread:.3g} {unit}, over {limit:g}"
                 )
 
-    def _accept(self, plan: Plan, outlook: Outlook) -> None:
-        if plan.space.quaternions and not outlook.has_orientation:
-            plan = replace(plan, points=plan.points[:, :3], space=Space.position(plan.space.frame))
+    def _accept(self, course: Course, outlook: Outlook) -> None:
+        if course.space.quaternions and not outlook.has_orientation:
+            course = replace(
+                course, points=course.points[:, :3], space=Space.position(course.space.frame)
+            )
         self.joints.check_fresh()
-        plan = Arm(self.joints.chain, self._settings).admit(plan)
-        if self._route is None or self._route_is_whole or not self._route.continues_with(plan):
-            self._route, self._route_is_whole = Route(plan), False
+        course = Arm(self.joints.chain, self._settings).admit(course)
+        if self._route is None or self._route_is_whole or not self._route.continues_with(course):
+            self._route, self._route_is_whole = Route(course), False
         else:
-            self._route.splice(plan)
+            self._route.splice(course, is_live=outlook.state == "following")
         self.state, self.reason = State.MOVING, ""
 
     def _follow(self, route: Route, now: int) -> bool:

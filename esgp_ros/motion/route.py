@@ -17,7 +17,7 @@ _STALL_LOAD = 4 / 3
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Course:
     """A forecast's mean: `points` (n, channels) at `times` (n,) seconds after `stamp`, in ns."""
 
     stamp: int
@@ -27,33 +27,33 @@ class Plan:
 
 
 class Route:
-    """Plans in the robot's terms, joined end to end.
+    """Courses in the robot's terms, joined end to end.
 
     It has a clock of its own, which slows when the arm cannot keep up. A slow robot therefore
     takes the demonstrated path later, and does not cut across it.
     """
 
-    def __init__(self, plan: Plan) -> None:
-        self.space = plan.space
-        self._origin = self._newest = plan.stamp
-        self._times, self._points = plan.times, plan.points
-        self._clock = 0.0
+    def __init__(self, course: Course) -> None:
+        self.space = course.space
+        self._origin = self._newest = course.stamp
+        self._times, self._points = course.times, course.points
+        self._clock, self._top_pace = 0.0, 1.0
 
     @property
     def at_end(self) -> bool:
         return bool(self._clock >= self._times[-1])
 
-    def continues_with(self, plan: Plan) -> bool:
-        return plan.space == self.space and plan.stamp >= self._newest
+    def continues_with(self, course: Course) -> bool:
+        return course.space == self.space and course.stamp >= self._newest
 
-    def splice(self, plan: Plan) -> None:
-        """Replace the future with `plan`, and keep what the arm has yet to pass before it."""
-        times = plan.times + (plan.stamp - self._origin) / 1e9
+    def splice(self, course: Course, is_live: bool) -> None:
+        """Replace the future with `course`, and keep what the arm has yet to pass before it."""
+        times = course.times + (course.stamp - self._origin) / 1e9
         first = max(int(np.searchsorted(self._times, self._clock)) - 1, 0)
         kept = slice(first, np.searchsorted(self._times, times[0] - 1e-6))
         self._times = np.concatenate([self._times[kept], times])
-        self._points = np.concatenate([self._points[kept], plan.points])
-        self._newest = plan.stamp
+        self._points = np.concatenate([self._points[kept], course.points])
+        self._newest, self._top_pace = course.stamp, _CATCH_UP if is_live else 1.0
         if len(self._times) > 2 * MAX_POINTS:
             raise EsgpError("the arm has fallen too far behind the demonstrator")
 
@@ -68,6 +68,5 @@ class Route:
 
     def advance(self, seconds: float, load: float, now: int) -> None:
         """Let `seconds` pass, or fewer under a heavy `load`, but never get ahead of `now`."""
-        live = self._newest > self._origin
-        pace = np.clip((_STALL_LOAD - load) / (_STALL_LOAD - 1), 0, _CATCH_UP if live else 1)
+        pace = np.clip((_STALL_LOAD - load) / (_STALL_LOAD - 1), 0, self._top_pace)
         self._clock = min(self._clock + seconds * float(pace), (now - self._origin) / 1e9)

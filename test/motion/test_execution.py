@@ -6,7 +6,7 @@ from support.robots import UR5E_HOME, IdealArm, icub_urdf, least_jerk
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.space import Space
 from esgp_ros.motion.execution import Execution, State
-from esgp_ros.motion.route import Plan
+from esgp_ros.motion.route import Course
 from esgp_ros.motion.urdf import read_chain
 
 SHIFT = np.array([0.05, -0.2, -0.1])
@@ -120,15 +120,15 @@ def test_nothing_moves_until_enabled_and_earlier_forecasts_are_not_played():
 
 def test_a_forecast_waits_for_its_own_status_in_either_order():
     arm = IdealArm()
-    plan = Plan(arm.now, *least_jerk(arm.tip, arm.tip + SHIFT, 2), Space.position("base_link"))
+    course = Course(arm.now, *least_jerk(arm.tip, arm.tip + SHIFT, 2), Space.position("base_link"))
     arm.outlook = arm.outlook._replace(state="playing", stamp=arm.now - 1)
-    arm.execution.offer(plan, arm.now)
+    arm.execution.offer(course, arm.now)
     arm.run(0.2)
     assert not arm.commands
     other = IdealArm()
-    other.outlook = arm.outlook._replace(stamp=plan.stamp)
+    other.outlook = arm.outlook._replace(stamp=course.stamp)
     other.run(0.05)
-    other.execution.offer(plan, other.now)
+    other.execution.offer(course, other.now)
     other.run(0.2)
     assert other.commands
 

@@ -8,7 +8,7 @@ from scipy.interpolate import CubicHermiteSpline
 
 from esgp_ros.imitation.space import Space
 from esgp_ros.motion.execution import Execution, Outlook
-from esgp_ros.motion.route import Plan
+from esgp_ros.motion.route import Course
 from esgp_ros.motion.settings import ExecutorSettings
 from esgp_ros.motion.urdf import read_chain
 from support.needs import need_modules
@@ -65,9 +65,9 @@ class IdealArm:
         return self.chain.forward(self.trace[-1])[:3, 3]
 
     def forecast(self, times, points, space=None, age=0.0, **outlook):
-        plan = Plan(self.now - round(age * SECOND), times, points, Space.position("base_link"))
-        self.execution.offer(replace(plan, space=space or plan.space), self.now)
-        self.outlook = Outlook("playing", plan.stamp, True, True, 0.01, 0.0)._replace(**outlook)
+        course = Course(self.now - round(age * SECOND), times, points, Space.position("base_link"))
+        self.execution.offer(replace(course, space=space or course.space), self.now)
+        self.outlook = Outlook("playing", course.stamp, True, True, 0.01, 0.0)._replace(**outlook)
         self.execution.hear(self.outlook, self.now)
 
     def tick(self):
