@@ -10,7 +10,7 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.gate import Gate, GateSettings, Reason, Ruler, Verdict
+from esgp_ros.imitation.gate import Gate, GateSettings, Observation, Reason, Ruler, Verdict
 from esgp_ros.imitation.space import Space
 from esgp_ros.settings import setting
 
@@ -62,9 +62,18 @@ class Stretch:
         if not self.has_moved:
             self.has_moved = bool(self._distance(point, self.points[0]) > self._settings.min_travel)
 
-    def keep_last(self, seconds: float) -> None:
-        first = max(self._index_before(seconds), len(self.times) - MAX_SAMPLES // 2)
-        del self.times[:first], self.points[:first]
+    def forget_old(self) -> None:
+        """Keep just enough to judge rest, and to find where a motion began."""
+        self._keep_last(max(_LEAD, self._settings.rest_time))
+
+    def settle(self) -> None:
+        """Take the present place as the rest from which the next motion leaves."""
+        self._keep_last(self._settings.rest_time)
+        self.has_moved = False
+
+    def since_onset(self) -> list[Observation]:
+        first = self._onset(np.array(self.times) - self.times[0], np.array(self.points))
+        return list(map(Observation, self.times[first:], self.points[first:]))
 
     def is_at_rest(self) -> bool:
         """Whether the last `rest_time` was spent within `rest_radius`, and not in creeping."""
@@ -79,6 +88,10 @@ class Stretch:
         last = len(times) - self._onset(times[-1] - times[::-1], points[::-1])
         kept = slice(first, last) if last - first > 2 else slice(None)
         return Demonstration(times[kept] - times[kept][0], points[kept], self._space)
+
+    def _keep_last(self, seconds: float) -> None:
+        first = max(self._index_before(seconds), len(self.times) - MAX_SAMPLES // 2)
+        del self.times[:first], self.points[:first]
 
     def _index_before(self, seconds: float) -> int:
         return max(0, bisect_right(self.times, self.times[-1] - seconds + 1e-6) - 1)
@@ -135,12 +148,11 @@ class Cutter:
             stretch = self._stretch
             stretch.append(time, point)
             if not stretch.has_moved:
-                stretch.keep_last(max(_LEAD, self._settings.rest_time))
+                stretch.forget_old()
             elif stretch.is_at_rest():
                 episodes += self.finish(Reason.REST)
                 self._stretch = stretch
-                stretch.keep_last(self._settings.rest_time / 2)
-                stretch.has_moved = False
+                stretch.settle()
             elif is_too_long(stretch, self._settings):
                 episodes += self.finish(Reason.TOO_LONG)
         return episodes

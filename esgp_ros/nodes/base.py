@@ -1,12 +1,9 @@
 """What every node shares: parameters, guarded callbacks, diagnostics and a quiet exit."""
 
-import re
 import signal
 import sys
-import time
 import traceback
 import warnings
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -22,11 +19,9 @@ from std_srvs.srv import Trigger
 
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.nodes import qos
+from esgp_ros.nodes.health import Health
 from esgp_ros.nodes.parameters import Changes, Chosen, declare_settings
 
-SILENCE_SECONDS = 5.0
-_REPEAT_SECONDS = 5.0
-_MAX_LINE = 500
 _OVERRIDES = QoSOverridingOptions(
     (QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY, QoSPolicyKind.RELIABILITY)
 )
@@ -37,16 +32,10 @@ class EsgpNode(Node):
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
-        self._received: Counter[str] = Counter()
-        self._heard_at: dict[str, float] = {}
-        self._silence_reported = False
-        self._warned_at: dict[str, float] = {}
-        self._problem_count = 0
-        self._last_problem = ""
-        self._last_problem_at = -float("inf")
+        self._health = Health()
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.advertise(DiagnosticArray, "/diagnostics", qos.reliable(10))
-        self.every(1.0, self._report, steady=True)
+        self.every(1.0, self._publish_diagnostics, steady=True)
 
     def declare(
         self,
@@ -76,12 +65,10 @@ class EsgpNode(Node):
         """Subscribe. When a `watched` topic falls silent, a warning gives the counts of all."""
         name = self.resolve_topic_name(topic)
         if watched:
-            self._heard_at[name] = time.monotonic()
+            self._health.watch(name)
 
         def receive(message: Any) -> None:
-            self._received[name] += 1
-            if name in self._heard_at:
-                self._heard_at[name] = time.monotonic()
+            self._health.count_message(name)
             with self.guard(name):
                 callback(message)
 
@@ -91,7 +78,7 @@ class EsgpNode(Node):
 
     def unwatch(self, topic: str) -> None:
         """Expect no more messages on `topic`."""
-        self._heard_at.pop(self.resolve_topic_name(topic), None)
+        self._health.unwatch(self.resolve_topic_name(topic))
 
     def drain(self, subscription: Any) -> int:
         """Handle the messages that are queued, ahead of the executor, and return their number."""
@@ -140,19 +127,10 @@ class EsgpNode(Node):
 
     def complain(self, text: str) -> bool:
         """Count a problem and log it, unless its like was just logged. Returns whether it was."""
-        now = time.monotonic()
-        text = " ".join(text.splitlines())[:_MAX_LINE]
-        self._problem_count += 1
-        self._last_problem, self._last_problem_at = text, now
-        self._warned_at = {
-            like: at for like, at in self._warned_at.items() if now - at < _REPEAT_SECONDS
-        }
-        like = re.sub(r"'.*'|[-+\d.e]*\d", "", text)
-        if like in self._warned_at:
-            return False
-        self._warned_at[like] = now
-        self.get_logger().warning(text)
-        return True
+        is_news = self._health.count_problem(text)
+        if is_news:
+            self.get_logger().warning(self._health.last_problem)
+        return is_news
 
     def describe(self) -> tuple[str, Mapping[str, object]]:
         """The node's state in a word, and its figures, for diagnostics."""
@@ -160,34 +138,26 @@ class EsgpNode(Node):
 
     def status(self) -> DiagnosticStatus:
         state, figures = self.describe()
-        values = {"state": state, **figures, "problems": self._problem_count}
-        if self._last_problem:
-            values["last problem"] = self._last_problem
-        troubled = time.monotonic() - self._last_problem_at < _REPEAT_SECONDS
+        values = {"state": state, **figures, "problems": self._health.problem_count}
+        if self._health.last_problem:
+            values["last problem"] = self._health.last_problem
         return DiagnosticStatus(
-            level=DiagnosticStatus.WARN if troubled else DiagnosticStatus.OK,
+            level=DiagnosticStatus.WARN if self._health.is_troubled else DiagnosticStatus.OK,
             name=self.get_fully_qualified_name(),
             message=state,
             hardware_id="esgp_ros",
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
 
-    def _report(self) -> None:
-        now = time.monotonic()
-        topics = list({**self._heard_at, **self._received})
-        silent = [name for name, at in self._heard_at.items() if now - at >= SILENCE_SECONDS]
-        if silent and not self._silence_reported:
-            counts = ", ".join(f"{name}: {self._received[name]}" for name in topics)
-            self.get_logger().warning(
-                f"no input on {', '.join(silent)} for {SILENCE_SECONDS:g} s; received {counts}"
-            )
-        self._silence_reported = bool(silent)
+    def _publish_diagnostics(self) -> None:
+        if news := self._health.news_of_silence():
+            self.get_logger().warning(news)
         status = self.status()
-        if silent:
+        if silent := self._health.silent_topics:
             status.level = DiagnosticStatus.WARN
             status.values.append(KeyValue(key="silent", value=", ".join(silent)))
-        for name in topics:
-            status.values.append(KeyValue(key=f"received {name}", value=str(self._received[name])))
+        for topic, count in self._health.received.items():
+            status.values.append(KeyValue(key=f"received {topic}", value=str(count)))
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)

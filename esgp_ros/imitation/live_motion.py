@@ -1,0 +1,59 @@
+"""One motion as the generator sees it: its session, its steering and its playback."""
+
+from collections.abc import Sequence
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
+from esgp_ros.imitation.follower_settings import Wishes
+from esgp_ros.imitation.forecast import Forecast, Status
+from esgp_ros.imitation.gate import Observation
+from esgp_ros.imitation.library import SkillLibrary
+from esgp_ros.imitation.playback import Plan, Playback
+from esgp_ros.imitation.space import Space
+
+
+class LiveMotion:
+    """Once `is_committed`, it takes no more points, and steering bends what is being played."""
+
+    def __init__(
+        self, library: SkillLibrary, space: Space, warm_up: int, wishes: Wishes, goal: Array | None
+    ) -> None:
+        if wishes.skill and wishes.skill not in library:
+            known = ", ".join(map(repr, library))
+            raise EsgpError(f"there is no skill {wishes.skill!r}; choose one of {known}")
+        if wishes.skill:
+            library = SkillLibrary({wishes.skill: library[wishes.skill]})
+        self.session = library.session(warm_up)
+        self.is_committed = False
+        self._space = space
+        self._speed = wishes.speed
+        self._playback: Playback | None = None
+        self.steer(wishes, goal)
+
+    @property
+    def plan(self) -> Plan | None:
+        return self._playback.plan if self._playback else None
+
+    @property
+    def is_familiar(self) -> bool:
+        return self.plan is not None and self.plan.forecast.status == Status.OK
+
+    def observe(self, observations: Sequence[Observation]) -> None:
+        for observation in observations:
+            self._adopt(self.session.observe(*observation))
+
+    def steer(self, wishes: Wishes, goal: Array | None) -> None:
+        forecast = self.session.steer(goal, **wishes.steering(self._space))
+        if forecast and self._playback and self.is_committed:
+            self._playback.change_course(forecast, keep_clock=wishes.speed == self._speed)
+        else:
+            self._adopt(forecast)
+        self._speed = wishes.speed
+
+    def advance(self) -> int | None:
+        """The step of `plan` that is due now, or None past its end."""
+        return self._playback.advance() if self._playback else None
+
+    def _adopt(self, forecast: Forecast | None) -> None:
+        if forecast and (self.plan is None or forecast is not self.plan.forecast):
+            self._playback = Playback(Plan(self.session.time, forecast, self._space))

@@ -1,0 +1,236 @@
+"""The generator node: the first points of a motion in, the rest of it out."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from std_msgs.msg import UInt8MultiArray
+
+from esgp_ros.arrays import Array, finite_array
+from esgp_ros.errors import EsgpError
+from esgp_ros.imitation.follower import Follower, State
+from esgp_ros.imitation.follower_settings import FollowSettings, Wishes
+from esgp_ros.imitation.library import SkillLibrary
+from esgp_ros.imitation.playback import Plan
+from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.nodes import messages, qos
+from esgp_ros.nodes.base import EsgpNode, run_node
+from esgp_ros.nodes.generator_outputs import Outputs
+from esgp_ros.nodes.sources import Source, moved
+from esgp_ros.settings import Settings, setting
+
+# Each point costs a forecast, so a long queue would only make the outputs late.
+_QUEUE = 512
+_RATE_WITH_NO_SKILL = 20.0
+
+
+@dataclass(frozen=True)
+class GeneratorSettings(Settings):
+    model: str = setting("", "a .esgp file or a library's folder; the skills topic replaces it")
+
+
+class Generator(EsgpNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("generator", **options)
+        model = self.declare(GeneratorSettings).model
+        self._settings = self.declare(FollowSettings)
+        self._wishes = self.declare(Wishes, ["skill", "via", "speed", "horizon"], self._rewish)
+        self._follower: Follower | None = None
+        self._early = _EarlyPoints(self._settings.max_gap)
+        self._goal: Any = None
+        self._published: Plan | None = None
+        self._rate = _RATE_WITH_NO_SKILL
+
+        self._outputs = Outputs(self)
+        self._status = self.advertise(DiagnosticStatus, "~/status")
+        self._goals = self.listen(PoseStamped, "goal", self._on_goal, qos.sensor(1), watched=False)
+        self.listen(UInt8MultiArray, "skills", self._on_skills, qos.latched(), watched=False)
+        self._source = Source(self, self._space, self._on_message, _QUEUE)
+        self._timer = self.every(1 / self._rate, self._tick)
+        if model:
+            library = SkillLibrary.load(Path(model).expanduser())
+            self._use(library).steer(self._wishes, None)
+        self.serve("~/reset", self._reset)
+        self.serve("~/run", self._run)
+
+    def describe(self) -> tuple[str, dict[str, object]]:
+        follower = self._follower
+        if follower is None:
+            return "no_skill", {}
+        figures: dict[str, object] = {"skills": ", ".join(follower.library)}
+        if follower.next_library:
+            figures["next skills"] = ", ".join(follower.next_library)
+        if follower.motion and (plan := follower.plan):
+            session = follower.motion.session
+            figures |= {
+                "stamp": self._stamp(plan),
+                "forecast": plan.forecast.status,
+                "orientation": str(bool(plan.space.quaternions)).lower(),
+                "position_spread": plan.spread(Kind.POSITION),
+                "angle_spread": plan.spread(Kind.ORIENTATION, Kind.JOINT),
+                "skill": session.skill_name,
+                **{f"probability/{name}": p for name, p in session.probabilities.items()},
+            }
+        return str(follower.state), figures
+
+    def _space(self) -> Space | None:
+        return self._follower.space if self._follower else None
+
+    def _on_skills(self, message: Any) -> None:
+        # Points that were sent before these skills are no part of a motion for them.
+        self._source.drain()
+        try:
+            library = SkillLibrary.from_bytes(message.data.tobytes())
+        except EsgpError as error:
+            raise EsgpError(f"the new skills were refused: {error}") from error
+        self._use(library)
+        for early in self._early.take():
+            with self.guard():
+                self._on_message(early)
+
+    def _use(self, library: SkillLibrary) -> Follower:
+        if self._follower:
+            self._follower.offer(library)
+        else:
+            self._follower = Follower(library, self._settings, self._wishes)
+        self.get_logger().info(f"skills: {', '.join(map(repr, library))}")
+        return self._follower
+
+    def _on_message(self, message: Any) -> None:
+        if self._follower is None:
+            self._early.add(message)
+        elif reading := self._source.read(message):
+            self.drain(self._goals)
+            if self._goal is not None and self._follower.goal is None:
+                waiting, self._goal = self._goal, None
+                with self.guard("goal"):
+                    space = reading.matched_to(self._follower.space).space
+                    self._steer_to(waiting, self._follower, space)
+            self._follower.observe(reading)
+            self._publish()
+
+    def _on_goal(self, message: Any) -> None:
+        finite_array(messages.from_pose(message.pose), "the goal", (7,))
+        follower = self._follower
+        if follower is None or not (follower.space.frame or follower.motion):
+            # The frame that the goal is needed in will be known with the first point.
+            self._goal = message
+            if follower:
+                follower.steer(self._wishes, None)
+        elif follower.goal is None or _differ(message, self._goal):
+            self._steer_to(message, follower, follower.space)
+            self._publish()
+
+    def _steer_to(self, message: Any, follower: Follower, space: Space) -> None:
+        follower.steer(self._wishes, self._goal_in(space, message))
+        self._goal = message
+
+    def _goal_in(self, space: Space, message: Any) -> Array:
+        if not space.columns(Kind.POSITION):
+            raise EsgpError("a goal needs a skill with a position, but this one has only joints")
+        pose = messages.from_pose(message.pose)
+        _, transform = self._source.transform(message.header, space)
+        pose = moved(pose, Space.pose(), transform) if transform else pose
+        return pose if space.quaternions and np.any(pose[3:]) else pose[:3]
+
+    def _rewish(self, wishes: Wishes) -> None:
+        if self._follower:
+            self._follower.steer(wishes, self._follower.goal)
+        self._wishes = wishes
+
+    def _reset(self) -> str:
+        self._source.drain()
+        self._goal = None
+        self._early.take()
+        if self._follower:
+            self._follower.reset()
+        self._publish()
+        return "the motion and the goal are forgotten"
+
+    def _run(self) -> str:
+        self._source.drain()
+        self.drain(self._goals)
+        if self._follower is None:
+            raise EsgpError("there is no skill yet; train the learner, or set model")
+        now = self._source.timeline.seconds(self.get_clock().now().nanoseconds)
+        motion = self._follower.run(now)
+        self._publish()
+        self._timer.reset()
+        return f"playing {motion.session.skill_name!r}"
+
+    def _tick(self) -> None:
+        follower = self._follower
+        step = follower.tick() if follower else None
+        self._publish()
+        if follower and follower.plan and step is not None:
+            self._outputs.send_setpoint(follower.plan, self._stamp(follower.plan), step)
+        self._publish_status()
+        if follower and follower.library.rate != self._rate:
+            self._rate = follower.library.rate
+            self._timer.timer_period_ns = round(messages.NANOSECONDS / self._rate)
+
+    def _publish(self) -> None:
+        plan = self._follower.plan if self._follower else None
+        if plan is self._published:
+            return
+        self._published = plan
+        stamp = self._stamp(plan) if plan else 0
+        if plan:
+            self._outputs.publish(plan, stamp)
+        self._publish_status()
+        self._outputs.draw(plan, stamp)
+
+    def _publish_status(self) -> None:
+        status = self.status()
+        if status.message == State.STALE:
+            status.level = DiagnosticStatus.STALE
+        elif status.message == State.UNFAMILIAR:
+            status.level = DiagnosticStatus.WARN
+        self._status.publish(status)
+
+    def _stamp(self, plan: Plan) -> int:
+        return self._source.timeline.stamp(plan.time)
+
+
+def _differ(goal: Any, other: Any) -> bool:
+    return bool(goal.pose != other.pose or goal.header.frame_id != other.header.frame_id)
+
+
+class _EarlyPoints:
+    """The start of a motion may overtake the first skills, which travel on another topic."""
+
+    _SECONDS = 2.0
+
+    def __init__(self, max_gap: float) -> None:
+        self._max_gap = max_gap
+        self._messages: deque[Any] = deque(maxlen=_QUEUE)
+        self._heard_at = 0.0
+
+    def add(self, message: Any) -> None:
+        silence = time.monotonic() - self._heard_at
+        step = _between(self._messages[-1], message) if self._messages else 0.0
+        if silence > self._max_gap or not 0 < step <= self._max_gap:
+            self._messages.clear()
+        self._messages.append(message)
+        self._heard_at = time.monotonic()
+
+    def take(self) -> list[Any]:
+        """The latest points if they have only just begun, and else none."""
+        held = list(self._messages)
+        self._messages.clear()
+        recent = held and time.monotonic() - self._heard_at < self._SECONDS
+        return held if recent and _between(held[0], held[-1]) <= self._max_gap else []
+
+
+def _between(earlier: Any, later: Any) -> float:
+    stamps = [messages.nanoseconds(message.header.stamp) for message in (earlier, later)]
+    return (stamps[1] - stamps[0]) / messages.NANOSECONDS
+
+
+def main() -> int:
+    return run_node(Generator)
