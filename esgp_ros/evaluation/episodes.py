@@ -1,0 +1,124 @@
+"""Playing a recorded motion through a live session, and scoring its forecasts on the way."""
+
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError, EsgpWarning
+from esgp_ros.evaluation import metrics
+from esgp_ros.evaluation.baselines import trivial_forecasts
+from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.imitation.forecast import Forecast, Status
+from esgp_ros.imitation.library import SkillLibrary
+from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.imitation.skill import Skill
+from esgp_ros.imitation.space import Space
+
+OURS = "esgp"
+_PERCENTAGES = (10, 25, 40, 50, 60, 75, 90)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The forecast that the session gave after `shown` points, and how it fared.
+
+    Attributes:
+        levels: for each later point, the probability of the smallest band that holds it.
+        scores: the metrics of this forecast, under `OURS`, and of each baseline.
+    """
+
+    shown: int
+    skill: str
+    status: Status
+    mean: Array
+    covariance: Array
+    levels: Array
+    scores: dict[str, dict[str, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """One motion. `trials` go by their prefix: a count of points first, then percentages."""
+
+    motion: Demonstration
+    trials: dict[str, Trial]
+    latencies: Array
+
+    @property
+    def space(self) -> Space:
+        return self.motion.space
+
+
+def scorable(motions: Sequence[Demonstration], observe: int) -> list[Demonstration]:
+    """The motions that go on after `observe` points. Each of the others gets a warning."""
+    kept = [motion for motion in motions if len(motion.points) > observe]
+    if not kept:
+        longest = max((len(motion.points) for motion in motions), default=0)
+        raise EsgpError(
+            f"nothing is left to score after {observe} points: the longest motion has {longest}"
+        )
+    for motion in motions:
+        if len(motion.points) <= observe:
+            message = f"{motion.name} is not scored: it has only {len(motion.points)} points"
+            warnings.warn(message, EsgpWarning, stacklevel=2)
+    return kept
+
+
+def play(library: SkillLibrary, motion: Demonstration, observe: int = 3) -> Episode:
+    """Show `motion`, which is at the library's rate and longer than `observe`, point by point."""
+    try:
+        points = library.space.take(motion.points, motion.space)
+    except EsgpError as error:
+        raise EsgpError(f"{motion.name}: {error}") from error
+    shares = {f"{share}%": max(observe, len(points) * share // 100) for share in _PERCENTAGES}
+    prefixes = {str(observe): observe, **shares}
+    session, trials, latencies = library.session(observe), {}, []
+    for shown, (stamp, point) in enumerate(zip(motion.times, points, strict=True), start=1):
+        start = time.perf_counter()
+        forecast = session.observe(stamp, point)
+        if forecast is None:
+            continue
+        latencies.append(time.perf_counter() - start)
+        if shown in prefixes.values():
+            trials[shown] = _trial(library, session.skill_name, forecast, points, shown)
+    return Episode(
+        Demonstration(motion.times, points, library.space, motion.name),
+        {prefix: trials[shown] for prefix, shown in prefixes.items()},
+        np.array(latencies),
+    )
+
+
+def leave_one_out(
+    motions: Sequence[Demonstration], settings: SkillSettings, observe: int = 3
+) -> Iterator[Episode]:
+    """Play each motion to a skill that was taught all the others."""
+    if len(motions) < 2:
+        raise EsgpError(
+            "leaving one out takes at least 2 demonstrations, but there is 1; "
+            "name a model first, give more, or split a long recording with --cut"
+        )
+    for motion in motions:
+        others = [other for other in motions if other is not motion]
+        skill = Skill.learn(others, **asdict(settings))
+        yield play(SkillLibrary({"left-out": skill}), motion, observe)
+
+
+def _trial(
+    library: SkillLibrary, name: str, forecast: Forecast, points: Array, shown: int
+) -> Trial:
+    skill, space = library[name], library.space
+    prefix, truth = np.split(points, [shown])
+    mean, covariance = forecast.mean, forecast.covariance
+    if skill.settings.rhythmic:
+        # Neither has an end of its own, so they are compared for as long as both last.
+        steps = min(len(mean), len(truth))
+        mean, covariance, truth = mean[:steps], covariance[:steps], truth[:steps]
+    scores = {OURS: metrics.score(mean, covariance, truth, space)}
+    for baseline, path in trivial_forecasts(skill, prefix).items():
+        scores[baseline] = metrics.score(path, None, truth, space)
+    fit = metrics.gaussian_fit(metrics.residuals(mean, truth, space), covariance)
+    return Trial(shown, name, forecast.status, mean, covariance, fit.levels, scores)
