@@ -129,9 +129,9 @@ class Simulator(EsgpNode):
             raise SystemExit(0)
         # Once it has been granted, never again: a user's stop must stand.
         refused = self._enabling and self._enabling.done() and not self._enabling.result().success
-        if self._show.awaits_enabling and (self._enabling is None or refused):
-            if self._enable.service_is_ready():
-                self._enabling = self._enable.call_async(SetBool.Request(data=True))
+        must_ask = self._show.awaits_enabling and (self._enabling is None or refused)
+        if must_ask and self._enable.service_is_ready():
+            self._enabling = self._enable.call_async(SetBool.Request(data=True))
 
 
 def main() -> int:

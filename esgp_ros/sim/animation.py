@@ -48,7 +48,7 @@ class Animation:
         """Extend the trails of both hands to where they are now."""
         if self._world.marker is not None:
             self._person.append(self._world.marker)
-            self._robot.append(self._world.hand)
+        self._robot.append(self._world.hand)
 
     def end_trails(self, keep: bool) -> None:
         """With `keep`, the demonstrator's trail stays in view, as one that was taught."""

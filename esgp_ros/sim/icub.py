@@ -3,6 +3,7 @@
 The left arm has position servos. The other joints are welded, with the head bent to the table.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ POSTURE = {
     "r_shoulder_roll": 0.25,
     "r_elbow": 0.4,
 }
+HOME = np.array([POSTURE.get(name, 0.0) for name in ARM_JOINTS])
 _IN_VIEW = ("l_forearm", "l_hand")
 _SKIN, _SLEEVE, _BALL = (0.87, 0.68, 0.57, 1), (0.35, 0.4, 0.5, 1), (0.95, 0.55, 0.1, 1)
 
@@ -39,6 +41,7 @@ def urdf_text() -> str:
     return str(icub_models.get_model_file("iCubGazeboV2_5").read_text(encoding="utf-8"))
 
 
+@cache
 def build() -> tuple[Any, dict[str, float]]:
     """The compiled model, and the position of each welded joint."""
     share = icub_models.get_models_path().parent.parent

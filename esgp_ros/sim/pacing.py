@@ -1,4 +1,4 @@
-"""Holds simulated time back for nodes that are slow, so that a busy machine changes no result."""
+"""Holds simulated time back for nodes that are slow, so that a busy machine loses no frame."""
 
 import time
 from collections.abc import Callable

@@ -28,14 +28,20 @@ _OPTICAL_AXES = np.diag([1.0, -1.0, -1.0])
 
 
 class World:
-    """A context manager. `stamp` is the simulated time in nanoseconds, which `step` advances."""
+    """The iCub and a demonstrator at a table. Close it to free the renderer.
+
+    Attributes:
+        stamp: the simulated time in nanoseconds, which `step` advances.
+        trace: (n, 7) the arm's joints after each step of the physics in the last frame.
+    """
 
     def __init__(self, scene: Scene, seed: int = 0) -> None:
         self.model, self._welded = icub.build()
         self.data = mujoco.MjData(self.model)
         self.stamp = FRAME_NS
-        self.data.qpos[:] = [icub.POSTURE.get(name, 0.0) for name in ARM_JOINTS]
-        self.controller = TrajectoryController(ARM_JOINTS, self.data.qpos.copy())
+        self.data.qpos[:] = icub.HOME
+        self.controller = TrajectoryController(ARM_JOINTS, icub.HOME)
+        self.scene = scene
         self._eyes = self.renderer(icub.EYE_SIZE)
         self._eye_options = mujoco.MjvOption()
         self._eye_options.geomgroup[icub.HIDDEN_FROM_EYES] = False
@@ -43,17 +49,11 @@ class World:
         # Drawing fresh noise would cost more than rendering, so each image takes a random slice.
         pixels = 3 * icub.EYE_SIZE[0] * icub.EYE_SIZE[1]
         self._noise = self._rng.normal(0, _SENSOR_NOISE, 2 * pixels).round().astype(np.int8)
-        self.set_scene(scene)
+        self._lay_table()
         self.place_hand(None)
         # The arm sags under its weight until the servos hold it.
         for _ in range(10):
             self.step()
-
-    def __enter__(self) -> "World":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self._eyes.close()
@@ -98,9 +98,12 @@ class World:
         times = self.stamp / 1e9 + icub.TIMESTEP * np.arange(_STEPS_A_FRAME)
         positions, velocities = self.controller.sample(times)
         # The lead cancels the drag of the servo's damping, as velocity feed-forward does.
-        for setpoint in positions + icub.DAMPING / icub.STIFFNESS * velocities:
+        setpoints = positions + icub.DAMPING / icub.STIFFNESS * velocities
+        self.trace = np.empty_like(setpoints)
+        for setpoint, reached in zip(setpoints, self.trace, strict=True):
             self.data.ctrl[:] = setpoint
             mujoco.mj_step(self.model, self.data)
+            reached[:] = self.data.qpos
         self.stamp += FRAME_NS
         mujoco.mj_forward(self.model, self.data)
 
@@ -110,17 +113,10 @@ class World:
         left, right = (self._image(eye) for eye in icub.EYES)
         return left, right
 
-    def set_scene(self, scene: Scene) -> None:
-        """Lay out the demonstrator's object and waypoint, and the robot's own copies."""
-        self.scene = scene
-        points = np.array([scene.target + _OBJECT_OFFSET, scene.via])
-        for owner, (ball, patch) in (
-            ("person", points),
-            ("robot", map_positions(points, ICUB_EXECUTOR)),
-        ):
-            self._place(f"{owner}_object", np.array([*ball[:2], TABLE_HEIGHT + 0.025]))
-            on_table = np.array([*patch[:2], TABLE_HEIGHT])
-            self._place(f"{owner}_waypoint", on_table if scene.via_is_waypoint else _OUT_OF_SIGHT)
+    def go_home(self, seconds: float) -> None:
+        """Command the arm back to its first posture."""
+        now = self.stamp / 1e9
+        self.controller.follow(now, ARM_JOINTS, [now + seconds], [icub.HOME], [0 * icub.HOME])
 
     def place_hand(self, marker: Array | None) -> None:
         """Put the demonstrator's marker at a point (3,), or take their arm out of sight."""
@@ -132,11 +128,23 @@ class World:
         wrist = marker + _PALM_OFFSET - (0.04, 0.0, 0.0)
         elbow = _elbow(wrist)
         self._place("torso", _SHOULDER - (0.02, 0.13, 0.2))
-        self._place("face", _SHOULDER + (0.0, -0.13, 0.13))
+        self._place("face", _SHOULDER - (0.0, 0.13, -0.13))
         self._place("marker", marker)
         self._place("palm", marker + _PALM_OFFSET)
         self._place("forearm", (wrist + elbow) / 2, elbow - wrist)
         self._place("upper_arm", (elbow + _SHOULDER) / 2, _SHOULDER - elbow)
+
+    def _lay_table(self) -> None:
+        """The demonstrator's object and waypoint, and the robot's own copies."""
+        scene = self.scene
+        points = np.array([scene.target + _OBJECT_OFFSET, scene.via])
+        for owner, (ball, patch) in (
+            ("person", points),
+            ("robot", map_positions(points, ICUB_EXECUTOR)),
+        ):
+            self._place(f"{owner}_object", np.array([*ball[:2], TABLE_HEIGHT + 0.025]))
+            on_table = np.array([*patch[:2], TABLE_HEIGHT])
+            self._place(f"{owner}_waypoint", on_table if scene.via_is_waypoint else _OUT_OF_SIGHT)
 
     def _place(self, name: str, position: Array, along: Array | None = None) -> None:
         index = self.model.body(name).mocapid[0]
