@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from esgp_ros.arrays import Array
-from esgp_ros.core.augmented import AugmentedSettings, Problem, augmented, mix, with_latent_scale
+from esgp_ros.core.augmented import (
+    MIN_POINTS,
+    AugmentedSettings,
+    Problem,
+    augmented,
+    mix,
+    with_latent_scale,
+)
 from esgp_ros.core.border import trace_border
 from esgp_ros.core.evidence import Hyperparameters
 from esgp_ros.core.gp import Prediction
@@ -25,6 +32,7 @@ MIN_GAIN = 15.0
 # too rough, and their errors at the border too independent, to trust the highest alone.
 TEMPERATURE = 0.05
 MIN_WEIGHT = 0.1
+MAP_POINTS = 250
 _NODES = np.linspace(-4, 4, 9)  # Of a quadrature over a standard normal.
 
 
@@ -98,6 +106,20 @@ class LatentInputGP(AugmentedSettings):
             sharp = sharp_start(trace_border(split, inputs, targets, rng), self.pseudo_inputs)
             yield sharp
             yield gradual_start(sharp, inputs)
+
+
+def learn_latent_map(inputs: Array, targets: Array, seed: int = 0) -> LatentMap | None:
+    """A map for another model to use as one more input, or None if the data has one regime.
+
+    It is learned from a draw of the rows of `inputs` (n, p) and `targets` (n, q), so that the
+    cost does not grow with n.
+    """
+    if len(inputs) < MIN_POINTS:
+        return None
+    drawn = np.random.default_rng(seed).permutation(len(inputs))[:MAP_POINTS]
+    learner = LatentInputGP(seed=seed, restarts=2, pseudo_inputs=16, iterations=40)
+    fitted = learner.fit(inputs[drawn], targets[drawn])
+    return fitted.latent_map if fitted.gain else None
 
 
 def _flat(stationary: Hyperparameters, inputs: Array) -> Climbed:
