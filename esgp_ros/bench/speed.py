@@ -1,7 +1,7 @@
 """`esgp bench speed`: learning, forecasting and tracking on one core, side by side in one run.
 
-Ratios compare processor time, which other work on the machine hardly changes. The latency of a
-live update is wall time, since that is what a robot waits for.
+Ratios compare processor time, which other work on the machine hardly changes. The percentiles are
+wall time, since that is what a robot waits for.
 """
 
 import resource
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from esgp_ros.arrays import Array
 from esgp_ros.bench import tracking
-from esgp_ros.bench.imitation.datasets import RATE, Split, at_rate, rail
+from esgp_ros.bench.imitation.datasets import PREFIXES, RATE, Split, at_rate, rail
 from esgp_ros.bench.imitation.peers.exact_stack import ExactStack
 from esgp_ros.bench.imitation.protocol import chosen, shortened
 from esgp_ros.bench.results import BenchSettings, Row
@@ -24,8 +24,9 @@ from esgp_ros.imitation.skill import Skill
 
 _OURS, _PEER = "esgp", "reservoirpy-sklearn"
 _ROLLOUTS = 64
+_WARM_UP = 3
 _GROWTH = 10
-_LEARNING_REPEATS, _FORECAST_REPEATS = 3, 20
+_LEARNING_REPEATS, _FORECAST_REPEATS, _LATENCY_REPEATS = 3, 20, 5
 Result = TypeVar("Result")
 
 
@@ -42,17 +43,20 @@ def run(settings: BenchSettings) -> list[Row]:
             ours["learning_speedup"] = peer["learning_s"] / ours["learning_s"]
             ours["forecast_speedup"] = peer["forecast_ms"] / ours["forecast_ms"]
         rows = [row for name in methods for row in _rows("speed", name, figures[name])]
-    return rows + scaling + ([] if settings.methods else tracking.run(settings))
+    return rows + scaling + ([] if settings.methods else tracking.time_rows(settings))
 
 
 def _our_speed(split: Split) -> tuple[Skill, dict[str, float]]:
     runs = [_timed(partial(Skill.learn, split.train, rate=RATE)) for _ in range(_LEARNING_REPEATS)]
     skill = runs[0][0]
     latencies = [latency for motion in split.test for latency in _live_latencies(skill, motion)]
+    prefixes = [seen for prefix in PREFIXES for seen, _ in split.trials(prefix)] * _LATENCY_REPEATS
+    whole = [_waited_ms(partial(skill.forecast, seen)) for seen in prefixes]
     return skill, {
         "points": sum(len(motion) for motion in split.train),
         "learning_s": float(np.median([seconds for _, seconds in runs])),
         "forecast_ms": _forecast_ms(skill, split),
+        "forecast_p99_ms": float(np.percentile(whole, 99)),
         "update_p50_ms": float(np.percentile(latencies, 50)),
         "update_p99_ms": float(np.percentile(latencies, 99)),
     }
@@ -99,12 +103,9 @@ def _forecast_ms(skill: Skill, split: Split) -> float:
 
 
 def _live_latencies(skill: Skill, motion: Array) -> list[float]:
-    session, latencies = skill.session(), []
-    for step, point in enumerate(motion):
-        start = time.perf_counter()
-        if session.observe(step / RATE, point) is not None:
-            latencies.append(1e3 * (time.perf_counter() - start))
-    return latencies
+    observe = skill.session(_WARM_UP).observe
+    waits = [_waited_ms(partial(observe, step / RATE, point)) for step, point in enumerate(motion)]
+    return waits[_WARM_UP - 1 :]
 
 
 def _varied(motion: Array, random: np.random.Generator) -> Array:
@@ -117,6 +118,12 @@ def _varied(motion: Array, random: np.random.Generator) -> Array:
 def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
     start = time.process_time()
     return work(), time.process_time() - start
+
+
+def _waited_ms(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return 1e3 * (time.perf_counter() - start)
 
 
 def _rows(task: str, method: str, figures: dict[str, float]) -> list[Row]:
