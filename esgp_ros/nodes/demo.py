@@ -13,8 +13,8 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.nodes import forecast_messages, messages
-from esgp_ros.nodes.camera_feed import PERIOD, CameraFeed, tracker_parameters
-from esgp_ros.nodes.local_graph import LocalGraph
+from esgp_ros.nodes.camera_feed import IMAGE_TOPICS, PERIOD, CameraFeed, tracker_parameters
+from esgp_ros.nodes.local_graph import Diagnostics, LocalGraph, lossless
 from esgp_ros.sim.reaches import Demonstrator, with_rests
 from esgp_ros.sim.stereo_rig import RATE, SyntheticRig
 
@@ -44,14 +44,15 @@ def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> Outcome:
     model = folder / "reach.esgp"
     with LocalGraph(folder) as graph:
         say("Starting the tracker, the learner and the generator.")
-        graph.start("tracker", tracker_parameters(graph, rig))
-        graph.start("learner", {"model": str(model)})
-        graph.start("generator")
+        graph.start("tracker", tracker_parameters(graph, rig) | lossless(*IMAGE_TOPICS))
+        graph.start("learner", {"model": str(model), **lossless("marker")})
+        graph.start("generator", lossless("marker"))
         feed = CameraFeed(graph, rig, rng)
         tracked = graph.record(PointStamped, "marker")
         paths = graph.record(PathMessage, "trajectory")
         clouds = graph.record(PointCloud2, "trajectory/uncertainty")
-        graph.wait_for(lambda: graph.probe.count_subscribers("marker") == 3, "the nodes to meet")
+        diagnostics = Diagnostics(graph)
+        feed.show_until_heard(truth[0], diagnostics, "marker")
         for number, reaches in enumerate(lessons, 1):
             say(f"Simulated demonstrator {number} shows the reach {REACHES_EACH} times.")
             for reach in reaches:
@@ -60,6 +61,7 @@ def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> Outcome:
         if not reply.success:
             raise EsgpError(reply.message)
         say(f"The learner {reply.message}")
+        graph.wait_for(lambda: "skills" in diagnostics["/generator"], "the skill's handover")
         say(f"A sixth starts to reach, and the cameras see {WARM_UP} frames of it.")
         _show(graph, feed, tracked, truth[:WARM_UP])
         graph.wait_for(lambda: paths and clouds and _seen(tracked) == feed.stamp, "the forecast")

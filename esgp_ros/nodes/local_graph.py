@@ -18,6 +18,8 @@ from typing import Any
 
 import rclpy
 import yaml
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import ListParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
@@ -45,6 +47,16 @@ def keep_to_this_machine() -> None:
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
+
+
+def lossless(*topics: str) -> dict[str, object]:
+    """The parameters that make a node's subscriptions to these topics reliable."""
+    return {f"qos_overrides./{topic}.subscription.reliability": "reliable" for topic in topics}
+
+
+def values(status: Any) -> dict[str, str]:
+    """Of a DiagnosticStatus."""
+    return {entry.key: entry.value for entry in status.values}
 
 
 def _reserve_domain() -> tuple[int, socket.socket]:
@@ -173,6 +185,16 @@ class LocalGraph:
         self.wait_for(lambda: self.probe.count_publishers(topic), f"a publisher of {topic}")
         return received
 
+    def meet(self, node: str) -> None:
+        """Wait until `node` knows of every publisher and subscription that the probe has so far.
+
+        Discovery is in order, so it does once it has answered a client that was made after them.
+        """
+        service = f"{node}/list_parameters"
+        if service in self._clients:
+            self.probe.destroy_client(self._clients.pop(service))
+        self.call(service, kind=ListParameters)
+
     def request(self, service: str, request: Any = None, kind: Any = Trigger) -> Any:
         """Begin a service call, and return its future."""
         if service not in self._clients:
@@ -205,3 +227,14 @@ class LocalGraph:
 
     def logs(self) -> str:
         return "\n".join(f"{node.name}:\n{node.output}" for node in self._processes)
+
+
+class Diagnostics:
+    """`diagnostics["/learner"]` is that node's latest values, or empty before its first report."""
+
+    def __init__(self, graph: LocalGraph) -> None:
+        self._reports = graph.record(DiagnosticArray, "/diagnostics")
+
+    def __getitem__(self, node: str) -> dict[str, str]:
+        statuses = (status for report in reversed(self._reports) for status in report.status)
+        return next((values(status) for status in statuses if status.name == node), {})

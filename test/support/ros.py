@@ -9,11 +9,12 @@ need_modules("rclpy")
 # Without this, a number of the wrong type in a message is sent as garbage.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
-from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
 from rcl_interfaces.srv import SetParametersAtomically  # noqa: E402
 from rclpy.parameter import Parameter  # noqa: E402
 
-from esgp_ros.nodes.local_graph import LocalGraph  # noqa: E402
+from esgp_ros.nodes.local_graph import Diagnostics, LocalGraph, values  # noqa: E402
+
+__all__ = ["EPOCH_NS", "Diagnostics", "running_graph", "set_parameters", "values"]
 
 # A stamp of today's size, at which a float has lost the nanoseconds.
 EPOCH_NS = 1_780_000_000_123_456_789
@@ -30,10 +31,6 @@ def running_graph(folder):
     assert "Traceback" not in graph.logs(), graph.logs()
 
 
-def values(status):
-    return {entry.key: entry.value for entry in status.values}
-
-
 def set_parameters(graph, node, **changes):
     """Returns the result, with `successful` and `reason`."""
     parameters = [
@@ -41,14 +38,3 @@ def set_parameters(graph, node, **changes):
     ]
     request = SetParametersAtomically.Request(parameters=parameters)
     return graph.call(f"{node}/set_parameters_atomically", request, SetParametersAtomically).result
-
-
-class Diagnostics:
-    """`diagnostics["/learner"]` is that node's latest values, as a dictionary of strings."""
-
-    def __init__(self, graph):
-        self._reports = graph.record(DiagnosticArray, "/diagnostics")
-
-    def __getitem__(self, node):
-        statuses = (status for report in reversed(self._reports) for status in report.status)
-        return next((values(status) for status in statuses if status.name == node), {})

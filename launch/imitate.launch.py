@@ -1,0 +1,78 @@
+"""Live imitation: the tracker watches a marker, and the generator finishes its motion."""
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import FindPackageShare
+
+SWITCH = ["true", "false"]
+ARGUMENTS = [
+    DeclareLaunchArgument(
+        "model",
+        default_value="",
+        description="a .esgp file or a library's folder; empty waits for the skills topic",
+    ),
+    DeclareLaunchArgument(
+        "config", default_value="", description="your parameter file, for any of the nodes"
+    ),
+    DeclareLaunchArgument(
+        "source",
+        default_value="",
+        description="marker, marker/pose, markers, pose or joint_states; empty leaves it to config",
+    ),
+    DeclareLaunchArgument(
+        "mode", default_value="", description="follow or complete; empty leaves it to config"
+    ),
+    DeclareLaunchArgument(
+        "tracker",
+        default_value="true",
+        choices=SWITCH,
+        description="start the tracker, unless source is pose or joint_states",
+    ),
+    DeclareLaunchArgument(
+        "executor",
+        default_value="false",
+        choices=SWITCH,
+        description="start the executor, disabled; config must name the robot's chain",
+    ),
+    DeclareLaunchArgument("rviz", default_value="false", choices=SWITCH, description="start RViz"),
+    DeclareLaunchArgument(
+        "rviz_frame", default_value="base_link", description="RViz's fixed frame"
+    ),
+    DeclareLaunchArgument("namespace", default_value="", description="of every node and topic"),
+    DeclareLaunchArgument(
+        "use_sim_time", default_value="false", choices=SWITCH, description="tick by /clock"
+    ),
+]
+
+
+def start(context):
+    given = context.launch_configurations
+    folder = FindPackageShare("esgp_ros").perform(context) + "/config"
+    shared = {"namespace": given["namespace"], "output": "screen"}
+    clock = {"use_sim_time": given["use_sim_time"] == "true"}
+
+    def node(name, *arguments):
+        files = filter(None, [f"{folder}/{name}.yaml", given["config"]])
+        chosen = {
+            key: ParameterValue(given[key], value_type=str) for key in arguments if given[key]
+        }
+        parameters = [*files, clock | chosen]
+        return Node(package="esgp_ros", executable=name, name=name, parameters=parameters, **shared)
+
+    nodes = [node("generator", "model", "source", "mode")]
+    if given["tracker"] == "true" and given["source"] not in ("pose", "joint_states"):
+        nodes.append(node("tracker"))
+    if given["executor"] == "true":
+        nodes.append(node("executor"))
+    if given["rviz"] == "true":
+        view = ["-d", f"{folder}/imitation.rviz", "-f", given["rviz_frame"]]
+        nodes.append(
+            Node(package="rviz2", executable="rviz2", arguments=view, parameters=[clock], **shared)
+        )
+    return nodes
+
+
+def generate_launch_description():
+    return LaunchDescription([*ARGUMENTS, OpaqueFunction(function=start)])
