@@ -1,5 +1,6 @@
 """A table whose header has been understood: which columns make which track."""
 
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,7 +11,7 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.space import Space
 from esgp_ros.io.clocks import NO_STAMP, Clock
 from esgp_ros.io.recording import Recording, Track, describe, listed, warn
-from esgp_ros.io.sheet import Cells, Row, Sheet
+from esgp_ros.io.sheet import Cells, Row, Sheet, check_commas
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,9 @@ class Layout:
     def load(self, names: Sequence[str]) -> list[Track]:
         chosen = [self.tracks[name] for name in names]
         wanted = [column for columns in chosen for column in columns.needed] + self.clock.columns
-        wanted += [] if self.demo is None else [self.demo]
-        cells = self.sheet.columns(wanted, self.start, self.width, self.ends)
+        labels = [] if self.demo is None else [self.demo]
+        cells = self.sheet.columns(wanted + labels, self.start, self.width, self.ends)
+        check_commas([cells[column] for column in wanted])
         stamps = self.clock.stamps(cells)
         if (stamps == NO_STAMP).any():
             lines = np.array(cells[wanted[0]].lines)[stamps == NO_STAMP]
@@ -86,10 +88,15 @@ class Layout:
 
 
 def _filled_down(labels: Cells) -> Array:
-    """People often name a demonstration on its first row alone."""
+    """People often name a demonstration on its first row alone, or retype the name loosely."""
     if not labels.text[0]:
         raise labels.error(0, "names no demonstration")
-    text = np.array(labels.text, dtype=object)
+    spellings: dict[str, str] = {}
+    usual = {
+        label: spellings.setdefault(unicodedata.normalize("NFKC", label).lower().rstrip("."), label)
+        for label in dict.fromkeys(labels.text)
+    }
+    text = np.array([usual[label] for label in labels.text], dtype=object)
     filled: Array = text[np.maximum.accumulate(np.where(text != "", np.arange(len(text)), 0))]
     return filled
 

@@ -1,5 +1,6 @@
 """Recordings as the stream that a live graph would have seen."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,8 +14,7 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.episodes import CutSettings
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.contents import BagContents
-from esgp_ros.io.bags.stereo import FRAME_TOPICS, StereoPair
-from esgp_ros.io.bags.topics import header_stamp
+from esgp_ros.io.bags.stereo import FRAME_TOPICS, StereoPair, frame_stamp
 from esgp_ros.io.demonstrations import make_demonstrations, read_tracks
 from esgp_ros.io.folders import is_bag
 from esgp_ros.io.formats import naming
@@ -87,11 +87,18 @@ class Cameras:
         """A camera's info follows the frames' clock: its own stamp is often left at zero."""
         bag = self._bag
         with naming(bag.path):
-            stamp = header_stamp(bag.first(self._pair.frames[0]))
+            first = next(bag.stored(self._pair.frames))
+            stamp = frame_stamp(bag.decode(first), first)
             for stored in bag.stored(self._names):
                 if stored.topic in self._pair.frames:
-                    stamp = header_stamp(bag.decode(stored)) or stored.record_time
-                yield Cue(stamp, bag.as_cdr(stored), self._names[stored.topic])
+                    stamp = frame_stamp(bag.decode(stored), stored)
+                yield Cue(stamp, _stamped(bag.as_cdr(stored), stamp), self._names[stored.topic])
+
+
+def _stamped(message: bytes, stamp: int) -> bytes:
+    """In CDR, the second byte gives the byte order, and a header's stamp starts at the fifth."""
+    packed = struct.pack("<iI" if message[1] & 1 else ">iI", *divmod(stamp, NANOSECONDS))
+    return message[:4] + packed + message[12:]
 
 
 def find_cameras(

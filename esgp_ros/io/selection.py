@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.imitation.space import MAX_CHANNELS, Kind, Space
 from esgp_ros.io.recording import Recording, Track, listed
 from esgp_ros.io.repair import interpolated, repaired, without_false_orientations
 
@@ -24,6 +24,8 @@ def select_track(path: Path, recording: Recording, select: str) -> Track:
     # In a table, x may be selected beside a column that is a track of its own.
     beside = recording.default[:1] if names and channels and len(recording.default) > 1 else []
     loading = list(dict.fromkeys([*beside, *names])) or list(recording.default)
+    if len(loading) > MAX_CHANNELS:
+        raise EsgpError(f"it has more than the limit of {MAX_CHANNELS} channels; use --select")
     tracks = dict(zip(loading, recording.load(loading), strict=True))
     every_channel = [name for track in tracks.values() for name in track.space.names]
     for word in channels:

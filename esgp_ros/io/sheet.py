@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -11,11 +12,14 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.io.recording import check_file_size, check_sample_count
+from esgp_ros.io.recording import MAX_SAMPLES, check_file_size, check_sample_count, warn
 
 MAX_COLUMNS = 10_000
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
 _HEAD_LINES = 200
+_MAX_LINE = 2**20
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_SUMMARIES = ("total", "sum", "mean", "average")
 _SEPARATORS = ("\t", ";", ",", " ")
 # Between spaces, a unit in brackets belongs to the word before it.
 _WORD = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
@@ -58,7 +62,6 @@ class Cells:
             values = np.array(self.text, dtype=float)
         except ValueError:
             values = np.array([self._number(row) for row in range(len(self.text))])
-            self._check_one_decimal_mark()
         if np.isinf(values).any():
             raise self.error(int(np.isinf(values).argmax()), "is not finite")
         return values
@@ -70,12 +73,22 @@ class Cells:
         except ValueError:
             raise self.error(row, "is not a plain number; correct it or empty the cell") from None
 
-    def _check_one_decimal_mark(self) -> None:
-        commas = [row for row, cell in enumerate(self.text) if "," in cell]
-        points = [row for row, cell in enumerate(self.text) if "." in cell]
-        if commas and points:
-            odd = min(commas, points, key=len)[0]
-            raise self.error(odd, "has another decimal mark than the rest of its column")
+    def marked(self, mark: str) -> Iterator[int]:
+        """The rows whose number has this decimal mark."""
+        if mark in "".join(self.text):
+            yield from (row for row, cell in enumerate(self.text) if mark in cell)
+
+
+def check_commas(columns: Sequence[Cells]) -> None:
+    """Beside 0.05, the cell 1,100 might be either about one or about a thousand."""
+    for cells in columns:
+        first = next(cells.marked(","), None)
+        if (
+            first is not None
+            and all(_THOUSANDS.fullmatch(cells.text[row]) for row in cells.marked(","))
+            and any(next(other.marked("."), None) is not None for other in columns)
+        ):
+            raise cells.error(first, "is ambiguous beside numbers with a point; drop the comma")
 
 
 class Sheet:
@@ -87,6 +100,7 @@ class Sheet:
         lines = list(islice(self._lines(), _HEAD_LINES))
         if any("\0" in line for line in lines):
             raise EsgpError("it is neither a known format nor UTF-8 text; save it as CSV (UTF-8)")
+        check_sample_count(sum(1 for _ in islice(self._lines(), MAX_SAMPLES + 1)))
         sample = [line for line in lines if line.strip()][-20:]
         self._separator = max(_SEPARATORS, key=lambda mark: _count_numbers(sample, mark))
         self.head = [row for _, row in _split(lines, self._separator)]
@@ -105,24 +119,40 @@ class Sheet:
         """The `wanted` columns from row `start` to the end, or to the row that `ends` the table."""
         texts: dict[int, list[str]] = {column: [] for column in wanted}
         lines: list[int] = []
-        for line, row in self.rows(start):
+        for line, row in self._without_summary(self.rows(start)):
             if ends and ends(row):
                 break
             if any(row[width:]):
                 raise EsgpError(f"line {line} has {len(row)} cells, but the table has {width}")
             row += [""] * (width - len(row))
             lines.append(line)
-            check_sample_count(len(lines))
             for column, text in texts.items():
                 text.append(row[column])
         if not lines:
             raise EsgpError("it has a header but no rows of numbers")
         return {column: Cells(column, text, lines) for column, text in texts.items()}
 
+    def _without_summary(self, rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
+        """A spreadsheet's last row may be a total. A demonstration of that name has more rows."""
+        before, last = (0, [""]), next(rows, None)
+        if last is None:
+            return
+        for entry in rows:
+            yield last
+            before, last = last, entry
+        line, (label, *_) = last
+        if label.lower().rstrip(":") in _SUMMARIES and label != before[1][0]:
+            warn(self.path, f"line {line}, {label!r}, is left out")
+        else:
+            yield last
+
     def _lines(self) -> Iterator[str]:
         """A code fence, or Excel's note of the separator, counts as a blank line."""
         with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            yield from ("\n" if line.startswith(("```", "sep=")) else line for line in file)
+            for line in iter(partial(file.readline, _MAX_LINE), ""):
+                if len(line) == _MAX_LINE:
+                    raise EsgpError(f"it has a line over the limit of {_MAX_LINE:,} characters")
+                yield "\n" if line.startswith(("```", "sep=")) else line.replace("\xa0", " ")
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:

@@ -1,6 +1,7 @@
 """CSV and TSV as people save them: a time column, coordinates and perhaps a `demo` column."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -99,10 +100,10 @@ def _is_unit_row(row: Row) -> bool:
 
 def _qualified(names: Row, groups: Row) -> Row:
     """Repeated names, such as x, y, z for each marker, take the name that stands above them."""
-    qualified, group = [], ""
+    qualified, group, counts = [], "", Counter(names)
     for column, name in enumerate(names):
         group = cell_at(groups, column) or group
-        qualified.append(f"{group}.{name}" if name and group and names.count(name) > 1 else name)
+        qualified.append(f"{group}.{name}" if name and group and counts[name] > 1 else name)
     return qualified
 
 
@@ -117,8 +118,8 @@ def _find(headings: Sequence[Heading], keys: Sequence[str]) -> list[Heading]:
 def _with_header(
     sheet: Sheet, start: int, headings: list[Heading], body: Sequence[Row], unit: str
 ) -> Layout:
-    names = [heading.name.lower() for heading in headings if heading.name]
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
+    names = Counter(heading.name.lower() for heading in headings if heading.name)
+    if repeated := sorted(name for name, count in names.items() if count > 1):
         raise EsgpError(f"it has several columns named {listed(map(repr, repeated), 5)}")
     numeric = [heading for heading in headings if _holds_numbers(heading, body)]
     clock = _clock(headings, numeric)
@@ -163,7 +164,8 @@ def _tracks(
     bodies = find_bodies(lower, "" if unit in units.RADIANS else unit)
     tracks = {name or "position": columns for name, columns in bodies.items()}
     used = {column for columns in bodies.values() for column in columns.indices}
-    loose = [heading for heading in headings if heading.column not in used and heading in numeric]
+    unused = {heading.column for heading in numeric} - used
+    loose = [heading for heading in headings if heading.column in unused]
     axes = [heading for heading in loose if heading.name.lower() in POSITION_AXES]
     ordered = sorted(axes, key=lambda heading: heading.name.lower())
     for heading in ordered + [heading for heading in loose if heading not in axes]:

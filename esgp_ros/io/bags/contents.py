@@ -1,6 +1,7 @@
 """What a bag offers as motions: topics, TF frames and stereo pairs."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from esgp_ros.io.bags import stereo, topics
 from esgp_ros.io.bags.bag import Bag
@@ -17,9 +18,10 @@ class BagContents:
         self._bag = bag
         self._frame = settings.frame
         self._setup = read_tracker_setup(settings)
-        self._tree = FrameTree(bag)
-        self._roots = {TF_PREFIX + name: root for name, root in self._tree.moving_frames().items()}
         self.pairs = stereo.find_pairs(bag, calibrated=bool(self._setup.left_calibration))
+        # Listing the frames takes a pass over the TF, which one who has named a topic is spared.
+        frames = {} if self._is_motion(settings.select) else self._tree.moving_frames()
+        self._roots = {TF_PREFIX + name: root for name, root in frames.items()}
 
     def recording(self) -> Recording:
         paired = {topic for pair in self.pairs.values() for topic in pair.frames}
@@ -28,13 +30,21 @@ class BagContents:
             text = f"{topic.type}, {topic.messages} message{'s' * (topic.messages != 1)}"
             if name in self.pairs:
                 tracks[name] = f"{text}, a stereo pair with {self.pairs[name].frames[1]}"
-            elif topic.type in topics.TYPES and topic.messages and name not in paired:
+            elif self._is_motion(name) and name not in paired:
                 tracks[name] = text
             else:
                 others[name] = text
         tracks |= {name: f"pose in {root}" for name, root in self._roots.items()}
         format = f"ROS {1 if self._bag.is_ros1 else 2} bag"
         return Recording(format, tracks, self._load, only(tracks), others)
+
+    @cached_property
+    def _tree(self) -> FrameTree:
+        return FrameTree(self._bag)
+
+    def _is_motion(self, name: str) -> bool:
+        topic = self._bag.topics.get(name)
+        return name in self.pairs or bool(topic and topic.type in topics.TYPES and topic.messages)
 
     def _load(self, names: Sequence[str]) -> list[Track]:
         return [self._track(name) for name in names]

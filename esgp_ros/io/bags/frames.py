@@ -1,6 +1,9 @@
 """A bag's TF tree: where one frame is in another, over time."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.imitation import quaternions
 from esgp_ros.imitation.space import Kind, Space
 from esgp_ros.io.bags.bag import TF_TYPES, Bag
+from esgp_ros.io.bags.storage import Stored
 from esgp_ros.io.bags.topics import Samples, frame_name, header_stamp, pose
 from esgp_ros.io.recording import Track, check_sample_count, listed
 from esgp_ros.io.repair import interpolated, repaired
@@ -17,26 +21,25 @@ _IDENTITY = np.array([[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]])
 
 
 class FrameTree:
-    """Each frame but a root has one parent, and its poses (n, 7) in that parent."""
+    """Each frame but a root has one parent, and its poses (n, 7) in that parent.
+
+    A robot's whole TF can fill the memory, so poses are read only for the links that are asked for.
+    """
 
     def __init__(self, bag: Bag) -> None:
-        self._source = bag.path
+        self._bag, self._source = bag, bag.path
         self._parents: dict[str, str] = {}
+        self._counts: Counter[str] = Counter()
         self._links: dict[str, Samples] = {}
         self._moving: set[str] = set()
         self._adopted: set[str] = set()
-        self.topics = [name for name, topic in bag.topics.items() if topic.type in TF_TYPES]
-        for stored in bag.stored(self.topics) if self.topics else ():
-            for link in bag.decode(stored).transforms:
-                child, parent = frame_name(link.child_frame_id), frame_name(link.header.frame_id)
-                if self._parents.setdefault(child, parent) != parent:
-                    self._adopted.add(child)
-                if not stored.topic.endswith("_static"):
-                    self._moving.add(child)
-                values = pose(link.transform.translation, link.transform.rotation)
-                samples = self._links.get(child) or self._links.setdefault(child, Samples(7))
-                samples.add(header_stamp(link), stored.record_time, values)
-                check_sample_count(len(samples))
+        for stored, child, link in self._transforms():
+            parent = frame_name(link.header.frame_id)
+            if self._parents.setdefault(child, parent) != parent:
+                self._adopted.add(child)
+            if not stored.topic.endswith("_static"):
+                self._moving.add(child)
+            self._counts[child] += 1
 
     def moving_frames(self) -> dict[str, str]:
         """Each frame that moves in the root of its tree, with that root."""
@@ -51,12 +54,15 @@ class FrameTree:
             raise EsgpError(
                 f"the frame {frame!r} is fixed in {reference!r}; choose another --frame"
             )
-        busiest = max(links, key=lambda link: len(self._links[link]))
+        self._read_links(up + down)
+        busiest = max(links, key=lambda link: self._counts[link])
         stamps = self._link(busiest).stamps
         return Track(stamps, self._poses(frame, reference, stamps, busiest), Space.pose(reference))
 
     def transformed(self, track: Track, reference: str) -> Track:
         """`track` with its positions and orientations in the frame `reference`."""
+        up, down = self._path(track.space.frame, reference)
+        self._read_links(up + down)
         poses = self._poses(track.space.frame, reference, track.stamps)
         points = track.points.copy()
         for start in track.space.columns(Kind.POSITION)[::3]:
@@ -65,6 +71,21 @@ class FrameTree:
         for columns in track.space.quaternions:
             points[:, columns] = quaternions.multiply(poses[:, 3:], points[:, columns])
         return replace(track, points=points, space=replace(track.space, frame=reference))
+
+    def _transforms(self) -> Iterator[tuple[Stored, str, Any]]:
+        topics = [name for name, topic in self._bag.topics.items() if topic.type in TF_TYPES]
+        for stored in self._bag.stored(topics) if topics else ():
+            for link in self._bag.decode(stored).transforms:
+                yield stored, frame_name(link.child_frame_id), link
+
+    def _read_links(self, children: Sequence[str]) -> None:
+        check_sample_count(max(self._counts[child] for child in children))
+        new = {child: Samples(7) for child in children if child not in self._links}
+        for stored, child, link in self._transforms() if new else ():
+            if child in new:
+                values = pose(link.transform.translation, link.transform.rotation)
+                new[child].add(header_stamp(link), stored.record_time, values)
+        self._links |= new
 
     def _poses(self, frame: str, reference: str, stamps: Array, clock: str = "") -> Array:
         """The link `clock` has these very stamps, and so needs no interpolation."""

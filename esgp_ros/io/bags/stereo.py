@@ -11,8 +11,9 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.space import Space
 from esgp_ros.io.bags.bag import Bag
+from esgp_ros.io.bags.storage import Stored
 from esgp_ros.io.bags.topics import POINT_STAMPED, frame_name, header_stamp
-from esgp_ros.io.recording import Track, check_sample_count, warn
+from esgp_ros.io.recording import NANOSECONDS, Track, check_sample_count, warn
 from esgp_ros.io.tracker_file import TrackerSetup
 from esgp_ros.vision.advice import advice
 from esgp_ros.vision.images import decode_image
@@ -60,6 +61,12 @@ def _info_of(topic: str, infos: list[str]) -> str:
     return max(near, key=len, default="")
 
 
+def frame_stamp(message: Any, stored: Stored) -> int:
+    """The record time stands in for a stamp of zero, but for the start of a simulation."""
+    stamp = header_stamp(message)
+    return stored.record_time if stamp == 0 and stored.record_time > NANOSECONDS else stamp
+
+
 def track_pair(bag: Bag, pair: StereoPair, setup: TrackerSetup) -> Track:
     """What the live tracker would publish. Only one frame is in memory at a time."""
     check_sample_count(bag.topics[pair.frames[0]].messages)
@@ -97,10 +104,8 @@ def _observations(bag: Bag, pair: StereoPair, tracker: StereoTracker) -> Iterato
     unstamped = 0
     for stored in bag.stored(pair.frames):
         message = bag.decode(stored)
-        stamp = header_stamp(message)
-        # Simulated time does start at zero, and then the record time is near it.
-        if stamp == 0 and stored.record_time > 1e9:
-            stamp, unstamped = stored.record_time, unstamped + 1
+        stamp = frame_stamp(message, stored)
+        unstamped += stamp != header_stamp(message)
         try:
             yield from _add(tracker, pair.frames.index(stored.topic), stamp, message)
         except EsgpError as error:

@@ -1,0 +1,165 @@
+"""The replay node: plays a table or a bag on the graph's input topics, with /clock."""
+
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped
+from rclpy.duration import Duration
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
+
+from esgp_ros.errors import EsgpError
+from esgp_ros.imitation.episodes import CutSettings
+from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.io.folders import find_recordings
+from esgp_ros.io.player import Player
+from esgp_ros.io.playlist import Cameras, Cue, Points, find_cameras
+from esgp_ros.io.settings import ReadSettings
+from esgp_ros.nodes import messages, qos
+from esgp_ros.nodes.base import EsgpNode, run_node
+from esgp_ros.nodes.sources import MESSAGES
+from esgp_ros.settings import Settings, setting
+
+_CAMERA_MESSAGES = {
+    kind.__name__: kind for kind in (CameraInfo, CompressedImage, Image, PointStamped)
+}
+_IMAGE_QUEUE = 30
+_UNKNOWN_NOISE = np.zeros((6, 6))
+_TICK_SECONDS = 0.01
+# A subscriber learns of the match a little after the publisher does.
+_SETTLE_SECONDS = 1.0
+_QUIET_WAIT_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class ReplaySettings(Settings):
+    input: tuple[str, ...] = setting((), "the tables, bags or folders to play, in turn")
+    rate: float = setting(1.0, "2 plays twice as fast; the stamps stay as they are", above=0.0)
+    cut: bool = setting(False, "cut each recording at its rests, and play the motions alone")
+    pause: float = setting(2.0, "seconds of silence after each demonstration", above=0.0)
+    loop: bool = setting(False, "start again at the end, with the same stamps")
+    cameras: bool = setting(True, "play a bag's stereo pair for a tracker; false tracks it here")
+    wait_for: str = setting("", "nodes that must be listening first, with commas between")
+
+
+class Replay(EsgpNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("replay", **options)
+        self._settings = self.declare(ReplaySettings)
+        self._resources = ExitStack()
+        self._source = self._open(self.declare(ReadSettings), self.declare(CutSettings))
+        self._player = Player(self._source, self._settings.pause, self._settings.loop)
+        self._clock_output = self.advertise(Clock, "/clock")
+        self._outputs = {
+            topic: self.advertise(
+                kind, topic, qos.reliable(_IMAGE_QUEUE if "image" in topic else qos.STREAM_DEPTH)
+            )
+            for topic, kind in _topics(self._source).items()
+        }
+        self._played = 0
+        self._playing = False
+        self._started_at = self._unready_at = self._ticked_at = time.monotonic()
+        # Not `every`, which carries on after an error: a bag that turns out damaged must end this.
+        self.create_timer(_TICK_SECONDS, self._tick, clock=self._steady_clock)
+
+    def describe(self) -> tuple[str, dict[str, object]]:
+        return "playing" if self._playing else "waiting", {"messages": self._played}
+
+    def destroy_node(self) -> None:
+        self._resources.close()
+        super().destroy_node()
+
+    def _open(self, reading: ReadSettings, cutting: CutSettings) -> Points | Cameras:
+        settings = self._settings
+        if not settings.input:
+            raise EsgpError("there is nothing to play; set the parameter input to a table or a bag")
+        paths = find_recordings([Path(name).expanduser() for name in settings.input])
+        cameras = find_cameras(paths, reading, self._resources) if settings.cameras else None
+        if cameras and settings.cut:
+            raise EsgpError("cameras are played whole; set cameras or cut to false")
+        return cameras or Points(paths, reading, cutting if settings.cut else None, settings.pause)
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        # After a stall, playing goes on from where it was, and does not flood the graph.
+        elapsed, self._ticked_at = min(now - self._ticked_at, 10 * _TICK_SECONDS), now
+        if self._playing:
+            self._play(self._player.advance(elapsed * self._settings.rate))
+        elif absent := self._absent():
+            self._unready_at = now
+            if now - self._started_at > _QUIET_WAIT_SECONDS:
+                self.complain(f"waiting for {absent}")
+        elif now - self._unready_at > _SETTLE_SECONDS:
+            self._playing = True
+            self.get_logger().info(f"playing on {', '.join(self._outputs)}")
+        else:
+            self._play([])
+
+    def _absent(self) -> str:
+        """Who has yet to subscribe, if anyone."""
+        matched = {topic: out.get_subscription_count() for topic, out in self._outputs.items()}
+        known = {topic: self.count_subscribers(self.resolve_topic_name(topic)) for topic in matched}
+        if not any(matched.values()):
+            return f"a subscriber on {' or '.join(matched)}"
+        if late := [topic for topic in matched if matched[topic] < known[topic]]:
+            return f"a subscriber on {late[0]} to match; is its QoS compatible?"
+        listening = {
+            info.node_name
+            for topic in MESSAGES
+            for info in self.get_subscriptions_info_by_topic(self.resolve_topic_name(topic))
+        }
+        awaited = self._settings.wait_for.replace(",", " ").split()
+        return " and ".join(name for name in awaited if name not in listening)
+
+    def _play(self, cues: list[Cue]) -> None:
+        self._clock_output.publish(Clock(clock=messages.to_stamp(self._player.clock)))
+        source = self._source
+        for cue in cues:
+            if isinstance(source, Cameras):
+                self._outputs[cue.topic].publish(cue.content)
+                continue
+            for topic, message in _messages(source.space, cue).items():
+                self._outputs[topic].publish(message)
+        self._played += len(cues)
+        if self._player.finished:
+            for output in self._outputs.values():
+                output.wait_for_all_acked(Duration(seconds=5))
+            self.get_logger().info(f"finished after {self._played} messages")
+            raise SystemExit(0)
+
+
+def _topics(source: Points | Cameras) -> dict[str, type]:
+    if isinstance(source, Points):
+        return {topic: MESSAGES[topic] for topic in _messages(source.space, next(iter(source)))}
+    types = source.types.items()
+    return {topic: _CAMERA_MESSAGES[kind.rpartition("/")[2]] for topic, kind in types}
+
+
+def _messages(space: Space, cue: Cue) -> dict[str, Any]:
+    """A point on every input topic that can carry some of it."""
+    point = np.asarray(cue.content)
+    header = messages.to_header(cue.stamp, space.frame)
+    places = point[space.columns(Kind.POSITION)].reshape(-1, 3)
+    values = space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)
+    found: dict[str, Any] = {}
+    if values:
+        names = [space.names[column] for column in values]
+        positions = messages.floats(point[values])
+        found["joint_states"] = JointState(header=header, name=names, position=positions)
+    if len(places):
+        pose = [*places[0], *point[space.columns(Kind.ORIENTATION)[:4]]]
+        found["marker"] = messages.to_point_stamped(header, places[0])
+        found["marker/pose"] = messages.to_pose_with_covariance(header, pose, _UNKNOWN_NOISE)
+        if space.quaternions:
+            found["pose"] = PoseStamped(header=header, pose=messages.to_pose(pose))
+    if len(places) > 1:
+        found["markers"] = PoseArray(header=header, poses=list(map(messages.to_pose, places)))
+    return found
+
+
+def main() -> int:
+    return run_node(Replay)
