@@ -3,43 +3,63 @@
 import os
 import time
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 from esgp_ros.arrays import Array
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.errors import EsgpWarning
-from esgp_ros.sim.stereo_rig import RATE, Ball, SyntheticRig, synthetic_cameras
+from esgp_ros.sim.stereo_rig import RATE, Ball, SyntheticRig, Tag, synthetic_cameras
 from esgp_ros.vision.chessboard import Board, find_boards, pair_image_files
 from esgp_ros.vision.stereo_calibration import calibrate_stereo, measure_squares
-from esgp_ros.vision.tracker import StereoTracker
+from esgp_ros.vision.tracker import StereoTracker, TrackerSettings
 
 CHESSBOARDS = "stereo/opencv_chessboard"
 BOARD = Board(9, 6, 0.025)
 DISTANCE = 0.5
-# Each case's image scale, and its sensor noise in grey levels.
-CASES = {"320x240": (1, 3.0), "320x240 noisy": (1, 12.0), "640x480": (2, 3.0)}
+JPEG_QUALITY = 80
 FRAME_NS = round(1e9 / RATE)
 
 
+class Case(NamedTuple):
+    scale: int = 1  # times 320x240
+    noise: float = 3.0  # grey levels
+    jpeg: bool = False
+    marker: str = "green"
+
+
+CASES = {
+    "320x240": Case(),
+    "320x240 noisy": Case(noise=12.0),
+    "320x240 JPEG": Case(jpeg=True),
+    "640x480": Case(scale=2),
+    "320x240 ArUco": Case(marker="aruco:0"),
+    "640x480 ArUco": Case(scale=2, marker="aruco:0"),
+}
+TIMED = ("320x240", "640x480", "320x240 ArUco", "640x480 ArUco")
+
+
 def run(settings: BenchSettings) -> list[Row]:
-    folder = Path(os.environ.get("ESGP_DATA_DIR", "")).expanduser() / CHESSBOARDS
-    if folder.is_dir():
-        return chessboard_rows(folder) + rendered_rows(settings)
-    warnings.warn(
-        f"the real chessboard pairs are left out: copy left??.jpg and right??.jpg from OpenCV's "
-        f"samples/data to $ESGP_DATA_DIR/{CHESSBOARDS}",
-        EsgpWarning,
-        stacklevel=2,
-    )
-    return rendered_rows(settings)
+    return chessboard_rows() + rendered_rows(settings) + time_rows(settings)
 
 
-def chessboard_rows(folder: Path) -> list[Row]:
+def chessboard_rows() -> list[Row]:
     """Calibrate on every other pair and measure the squares of the rest; then the other way."""
+    folder = Path(os.environ.get("ESGP_DATA_DIR", "")).expanduser() / CHESSBOARDS
+    if not folder.is_dir():
+        warnings.warn(
+            "the real chessboard pairs are left out: copy left??.jpg and right??.jpg from OpenCV's "
+            f"samples/data to $ESGP_DATA_DIR/{CHESSBOARDS}",
+            EsgpWarning,
+            stacklevel=2,
+        )
+        return []
     views, rows = find_boards(pair_image_files([folder]), BOARD), []
     for name, first in (("odd pairs", 0), ("even pairs", 1)):
         calibration = calibrate_stereo(views[first::2], BOARD)
@@ -57,61 +77,77 @@ def chessboard_rows(folder: Path) -> list[Row]:
 
 
 def rendered_rows(settings: BenchSettings) -> list[Row]:
-    seeds, frames = (1, 40) if settings.quick else (settings.seeds or 3, 200)
-    rows = []
-    for name, (scale, noise) in CASES.items():
-        rig = SyntheticRig(synthetic_cameras(scale), image_noise=noise)
-        errors, distances = np.hstack([_errors(rig, frames, seed) for seed in range(seeds)])
-        figures = {
-            "rmse_mm": 1000 * np.sqrt(np.mean(errors**2)),
-            "coverage_95": np.mean(distances <= chi2.ppf(0.95, 3)),
-            "tracked": len(errors) / (seeds * frames),
-        }
-        rows += [Row("tracking", "esgp", *figure, {"images": name}) for figure in _floats(figures)]
-    return rows
+    seeds, frames = (1, 20) if settings.quick else (settings.seeds or 3, 100)
+    return [
+        Row("tracking", "esgp", *figure, {"images": name})
+        for name, case in CASES.items()
+        for figure in _floats(accuracy(case, seeds, frames))
+    ]
 
 
 def time_rows(settings: BenchSettings) -> list[Row]:
     """Processor time on one thread, from two bgr8 images to a point with its covariance."""
-    threads, rows = cv2.getNumThreads(), []
+    threads, frames = cv2.getNumThreads(), 5 if settings.quick else 30
     cv2.setNumThreads(1)
     try:
-        for name in ("320x240", "640x480"):
-            rig = SyntheticRig(synthetic_cameras(CASES[name][0]))
-            seconds = _seconds_a_pair(rig, 10 if settings.quick else 60)
-            rows.append(Row("speed", "esgp", f"tracking_{name}_ms", 1000 * seconds))
+        return [
+            Row("tracking time", "esgp", "pair_ms", _pair_ms(CASES[name], frames), {"images": name})
+            for name in TIMED
+        ]
     finally:
         cv2.setNumThreads(threads)
-    return rows
 
 
-def _wander(frames: int, rng: np.random.Generator) -> Array:
-    """A hand-paced path (frames, 3) across the view, at about `DISTANCE` from the cameras."""
+def accuracy(case: Case, seeds: int, frames: int) -> dict[str, float]:
+    errors, distances = np.hstack([_errors(case, frames, seed) for seed in range(seeds)])
+    return {
+        "rmse_mm": 1000 * np.sqrt(np.mean(errors**2)),
+        "coverage_95": np.mean(distances <= chi2.ppf(0.95, 3)),
+        "tracked": len(errors) / (seeds * frames),
+    }
+
+
+def _film(case: Case, frames: int, seed: int) -> Iterator[tuple[Array, Array, Array]]:
+    """A marker's true point and both images, as it wanders about `DISTANCE` at a hand's pace."""
+    rig = SyntheticRig(synthetic_cameras(case.scale), image_noise=case.noise)
+    rng = np.random.default_rng(seed)
     phases = np.arange(frames)[:, None] / RATE * [1.3, 1.9, 2.3] + rng.uniform(0, 2 * np.pi, 3)
-    path: Array = [0.034, 0.0, DISTANCE] + [0.2, 0.15, 0.05] * np.sin(phases)
-    return path
+    for wave in np.sin(phases):
+        point = [0.034, 0.0, DISTANCE] + [0.2, 0.15, 0.05] * wave
+        turn = Rotation.from_rotvec([np.pi, 0, 0]) * Rotation.from_rotvec([0.4, 0.4, 1.0] * wave)
+        thing = Ball(point) if case.marker == "green" else Tag(point, turn.as_quat())
+        left, right = (_compressed(own) if case.jpeg else own for own in rig.render([thing], rng))
+        yield point, left, right
 
 
-def _errors(rig: SyntheticRig, frames: int, seed: int) -> Array:
+def _compressed(image: Array) -> Array:
+    data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
+    return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+
+
+def _tracker(case: Case) -> StereoTracker:
+    return StereoTracker(synthetic_cameras(case.scale), TrackerSettings(markers=(case.marker,)))
+
+
+def _errors(case: Case, frames: int, seed: int) -> Array:
     """(2, n): each tracked point's error in metres, and its squared Mahalanobis distance."""
-    rng, tracker, found = np.random.default_rng(seed), StereoTracker(rig.cameras), []
-    path = _wander(frames, rng)
-    for frame, point in enumerate(path):
-        for observation in tracker.track(frame * FRAME_NS, *rig.render([Ball(point)], rng)):
+    tracker, path, found = _tracker(case), [], []
+    for frame, (point, left, right) in enumerate(_film(case, frames, seed)):
+        path.append(point)
+        for observation in tracker.track(frame * FRAME_NS, left, right):
             (marker,) = filter(None, observation.markers)
             miss = marker.point - path[observation.stamp // FRAME_NS]
             found.append((np.linalg.norm(miss), miss @ np.linalg.solve(marker.covariance, miss)))
     return np.array(found).T
 
 
-def _seconds_a_pair(rig: SyntheticRig, frames: int) -> float:
-    rng, tracker, seconds = np.random.default_rng(0), StereoTracker(rig.cameras), []
-    for frame, point in enumerate(_wander(frames, rng)):
-        images = rig.render([Ball(point)], rng)
+def _pair_ms(case: Case, frames: int) -> float:
+    tracker, seconds = _tracker(case), []
+    for frame, (_, left, right) in enumerate(list(_film(case, frames, seed=0))):
         start = time.process_time()
-        tracker.track(frame * FRAME_NS, *images)
+        tracker.track(frame * FRAME_NS, left, right)
         seconds.append(time.process_time() - start)
-    return float(np.median(seconds))
+    return 1000 * float(np.median(seconds))
 
 
 def _floats(figures: dict[str, float]) -> list[tuple[str, float]]:

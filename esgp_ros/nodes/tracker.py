@@ -129,7 +129,7 @@ class Tracker(EsgpNode):
                 self._not_latched.remove(side)
 
     def _on_info(self, side: int, message: CameraInfo) -> None:
-        self._unwatch(f"{SIDES[side]}/camera_info")
+        self.unwatch(f"{SIDES[side]}/camera_info")
         message.header = to_header(0)
         self._infos[side] = message
         infos = [self._infos[side] for side in sorted(self._infos)]
@@ -149,7 +149,7 @@ class Tracker(EsgpNode):
         if type(message) not in self._kinds_heard:
             self._kinds_heard.add(type(message))
             for name in SIDES:
-                self._unwatch(f"{name}/image_raw" if is_pixel else f"{name}/marker")
+                self.unwatch(f"{name}/image_raw" if is_pixel else f"{name}/marker")
         if self._tracker is None:
             self._early.append((side, message))
             return
@@ -185,10 +185,6 @@ class Tracker(EsgpNode):
             images = [self._images[side] for side in sorted(self._images)]
             picture = draw_debug_image(tracker, images, observation)
             self._debug_image.publish(to_image(to_header(stamp, self._camera_frame), picture))
-
-    def _unwatch(self, topic: str) -> None:
-        """Silence on this topic is no fault, until it is next heard."""
-        self._heard_at.pop(self.resolve_topic_name(topic), None)
 
     def _check_progress(self) -> None:
         if len(self._kinds_heard) > 1:

@@ -11,11 +11,13 @@ from scipy.spatial.transform import Rotation
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.vision.camera import Camera
+from esgp_ros.vision.square import SQUARE
 from esgp_ros.vision.stereo import StereoRig
 from esgp_ros.vision.transform import Transform
 
 RATE = 20.0
 GREEN = (60, 190, 40)  # blue, green, red, as in every image here
+INK, PAPER = 25.0, 225.0
 SUPERSAMPLING = 8
 # The share of its distance that a ball of points may span, and still be in both images.
 HALF_VIEW = 0.42
@@ -46,6 +48,22 @@ class Ball:
 
 
 @dataclass(frozen=True, eq=False)
+class Tag:
+    """An ArUco marker of DICT_4X4_50. Its z axis points out of the paper."""
+
+    centre: Array  # (3,) in the world
+    orientation: Array  # (4,) x, y, z, w
+    identifier: int = 0
+    side: float = 0.08
+
+    @property
+    def corners(self) -> Array:
+        arms = Rotation.from_quat(self.orientation).apply(SQUARE)
+        corners: Array = self.centre + self.side / 2 * arms
+        return corners
+
+
+@dataclass(frozen=True, eq=False)
 class SyntheticRig:
     """Cameras placed in a world. By default the world is the left camera's optical frame."""
 
@@ -72,17 +90,21 @@ class SyntheticRig:
         """The exact left and right pixels (n, 2) of world points (n, 3)."""
         return self.cameras.project(self.to_world.inverse().apply(points))
 
-    def render(self, balls: Sequence[Ball], rng: np.random.Generator) -> tuple[Array, Array]:
-        """The left and right bgr8 images of `balls` before a cluttered wall."""
-        left, right = (self._view(camera, balls, rng) for camera in self.cameras.cameras)
+    def render(self, things: Sequence[Ball | Tag], rng: np.random.Generator) -> tuple[Array, Array]:
+        """The left and right bgr8 images of `things` before a cluttered wall."""
+        left, right = (self._view(camera, things, rng) for camera in self.cameras.cameras)
         return left, right
 
-    def _view(self, camera: Camera, balls: Sequence[Ball], rng: np.random.Generator) -> Array:
-        image = _wall(camera.size).copy()
+    def _view(
+        self, camera: Camera, things: Sequence[Ball | Tag], rng: np.random.Generator
+    ) -> Array:
+        image, to_rig = _wall(camera.size).copy(), self.to_world.inverse()
         eye = self.to_world.apply(camera.from_rig.inverse().translation)
-        for ball in sorted(balls, key=lambda ball: -float(np.linalg.norm(ball.centre - eye))):
-            rim = self.to_world.inverse().apply(_rim(ball, eye))
-            _fill(image, camera.project(rim), ball.colour)
+        for thing in sorted(things, key=lambda thing: -float(np.linalg.norm(thing.centre - eye))):
+            if isinstance(thing, Tag):
+                _paint_tag(image, camera, to_rig.apply(thing.corners), thing.identifier)
+            else:
+                _paint_ball(image, camera.project(to_rig.apply(_rim(thing, eye))), thing.colour)
         image = cv2.GaussianBlur(image, (3, 3), 0.6)
         image += self.image_noise * rng.standard_normal(image.shape, dtype=np.float32)
         pixels: Array = np.clip(image + 0.5, 0, 255).astype(np.uint8)
@@ -109,19 +131,43 @@ def _rim(ball: Ball, eye: Array) -> Array:
     return rim
 
 
-def _fill(image: Array, outline: Array, colour: tuple[int, int, int]) -> None:
-    """Paint a convex outline, giving each pixel the share of it that is covered."""
-    if not np.isfinite(outline).all():
+def _paint_ball(image: Array, outline: Array, colour: tuple[int, int, int]) -> None:
+    """Give each pixel the share of it that lies inside a convex outline."""
+    window, pixels = _window(image, outline)
+    if not window.size:
         return
-    size = image.shape[1::-1]
-    low = np.clip(np.floor(outline.min(axis=0)) - 1, 0, size).astype(int)
-    high = np.clip(np.ceil(outline.max(axis=0)) + 2, 0, size).astype(int)
-    width, height = (high - low).tolist()
-    if not width or not height:
+    normals = (np.roll(outline, -1, axis=0) - outline) @ [[0, 1], [-1, 0]]
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+    normals *= np.sign((outline.mean(axis=0) - outline[0]) @ normals[0])
+    depth = (pixels @ normals.T - np.sum(outline * normals, axis=1)).min(axis=2, keepdims=True)
+    window += np.clip(depth + 0.5, 0, 1) * (colour - window)
+
+
+def _paint_tag(image: Array, camera: Camera, corners: Array, identifier: int) -> None:
+    """Follow each pixel's ray to the sheet whose black square has `corners` (4, 3) in the rig."""
+    window, pixels = _window(image, camera.project(corners + (corners - corners.mean(axis=0)) / 2))
+    if not window.size:
         return
-    fine = np.zeros((height * SUPERSAMPLING, width * SUPERSAMPLING), np.float32)
-    corners = (outline - low + 0.5) * SUPERSAMPLING - 0.5
-    cv2.fillConvexPoly(fine, np.rint(16 * corners).astype(np.int32), 1.0, shift=4)
-    share = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA)[..., None]
-    window = image[low[1] : high[1], low[0] : high[0]]
-    window += share * (np.array(colour, np.float32) - window)
+    dictionary = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
+    bits = np.unpackbits(dictionary.bytesList[identifier].ravel()[:2]).reshape(4, 4)
+    sheet = np.pad(np.pad(bits, 1), 1, constant_values=1)
+    cells = np.dstack([INK + (PAPER - INK) * sheet] * 3 + [np.ones_like(sheet)]).astype(np.float32)
+    own, black = camera.from_rig.apply(corners), 3.5 + 3 * SQUARE[:, :2] * [1, -1]
+    to_sheet = cv2.findHomography(own[:, :2] / own[:, 2:], black)[0]
+    slopes = np.nan_to_num(camera.rays(pixels.reshape(-1, 2)).slopes, nan=1e3)
+    places = cv2.perspectiveTransform(slopes.reshape(pixels.shape), to_sheet).astype(np.float32)
+    fine = cv2.resize(places, None, fx=SUPERSAMPLING, fy=SUPERSAMPLING)
+    drawn = cv2.remap(cells, fine, None, cv2.INTER_NEAREST)
+    layer = cv2.resize(drawn, window.shape[1::-1], interpolation=cv2.INTER_AREA)
+    window += layer[..., :3] - layer[..., 3:] * window
+
+
+def _window(image: Array, outline: Array) -> tuple[Array, Array]:
+    """The part of `image` round `outline`, and its pixels' (u, v). Empty if the lens cannot see."""
+    low = high = np.zeros(2, int)
+    if np.isfinite(outline).all():
+        size = image.shape[1::-1]
+        low = np.clip(np.floor(outline.min(axis=0)) - 1, 0, size).astype(int)
+        high = np.clip(np.ceil(outline.max(axis=0)) + 2, 0, size).astype(int)
+    pixels = np.dstack(np.meshgrid(*map(np.arange, low, high))).astype(float)
+    return image[low[1] : high[1], low[0] : high[0]], pixels

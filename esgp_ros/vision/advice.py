@@ -4,7 +4,7 @@ from collections import Counter
 
 from esgp_ros.vision.matching import NO_CROSSING, OFF_LINE, TOO_FAR, WRONG_SIZE
 from esgp_ros.vision.pairing import SIDES
-from esgp_ros.vision.tracker import TRACKED
+from esgp_ros.vision.tracker import GREY, TRACKED
 
 ENOUGH_FRAMES = 10
 CAUSES = {
@@ -25,6 +25,8 @@ def advice(counts: Counter[str]) -> str:
             f"{frames[0]} left and {frames[1]} right frames made no pair: their stamps differ by "
             "more than max_skew; do the cameras share a clock?"
         )
+    if counts[GREY] >= sum(frames):
+        return "the images have no colour: use the cameras' colour topics, or an aruco marker"
     worst = max(CAUSES, key=lambda reason: counts[reason])
     if counts[worst] < ENOUGH_FRAMES:
         return ""

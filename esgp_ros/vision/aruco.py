@@ -1,4 +1,4 @@
-"""Finding ArUco markers in an image, and their orientation from their corners in space."""
+"""Finding ArUco markers in an image."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,17 +6,16 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.vision.features import MAX_FEATURES, Feature, View
-from esgp_ros.vision.transform import Transform
+from esgp_ros.vision.square import crossings, find_edges
 
 PREFIX = "aruco:"
-# OpenCV's marker frame: x to the right, y up, z out of the paper.
-SQUARE = np.array([[-1.0, 1, 0], [1, 1, 0], [1, -1, 0], [-1, -1, 0]])
-_REFINE_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.005)
+# The smallest and largest windows of OpenCV's threshold, in pixels. One window nearly always finds
+# the marker. Its usual three take three times as long, and see more in a blurred image.
+QUICK, THOROUGH = (13, 13), (3, 23)
 
 
 class ArucoDetector:
@@ -27,54 +26,40 @@ class ArucoDetector:
         dictionary = cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, dictionary_name))
         self._ids = [_identifier(marker, len(dictionary.bytesList)) for marker in markers]
         self._cells = dictionary.markerSize + 2
-        # The default parameters only: setting one crashes OpenCV 4.6.
-        self._find: Callable[[Array], Any] = (
-            cv2.aruco.ArucoDetector(dictionary).detectMarkers
-            if hasattr(cv2.aruco, "ArucoDetector")
-            else partial(cv2.aruco.detectMarkers, dictionary=dictionary)
-        )
+        self._finders = [_finder(dictionary, windows) for windows in (QUICK, THOROUGH)]
 
     def detect(self, image: Array) -> View:
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-        outlines, ids, _ = self._find(grey)
-        found = list(zip([] if ids is None else ids.ravel(), outlines, strict=True))
+        for find in self._finders:
+            outlines, ids, _ = find(grey)
+            found = list(zip([] if ids is None else ids.ravel(), outlines, strict=True))
+            if {own for own, _ in found}.issuperset(self._ids):
+                break
         return tuple(
             [self._measure(grey, outline) for own, outline in found if own == wanted][:MAX_FEATURES]
             for wanted in self._ids
         )
 
     def _measure(self, grey: Array, outline: Array) -> Feature:
-        rough = outline.reshape(4, 1, 2).astype(np.float32)
-        area = cv2.contourArea(rough)
-        # The window must stay inside the black border, which is one cell wide.
-        reach = int(np.clip(0.8 * np.sqrt(area) / self._cells, 2, 6))
-        refined = cv2.cornerSubPix(grey, rough, (reach, reach), (-1, -1), _REFINE_UNTIL)
-        corners = refined.reshape(4, 2).astype(float)
+        corners = outline.reshape(4, 2).astype(float)
+        # The search must stay inside the black border, which is one cell wide.
+        shortest = np.linalg.norm(corners - corners[[1, 2, 3, 0]], axis=1).min()
+        reach = float(np.clip(0.6 * shortest / self._cells, 2.0, 6.0))
+        for _ in range(2):
+            edges = find_edges(grey, corners, reach)
+            corners = crossings(edges)
         # Perspective moves the corners' mean, but not the crossing of the diagonals.
-        a, b, c, d = np.column_stack([corners, np.ones(4)])
-        crossing = np.cross(np.cross(a, c), np.cross(b, d))
-        return Feature(crossing[:2] / crossing[2], area, corners)
+        return Feature(crossings(corners[[[0, 2], [1, 3]], :])[0], cv2.contourArea(outline), edges)
 
 
-def square_orientation(corners: Array, covariances: Array) -> tuple[Array, Array]:
-    """The quaternion of a square with these corners (4, 3), and its (3, 3) fixed-axis covariance.
-
-    Depth is far less certain than the outline, so the corners are weighed by their covariances.
-    """
-    centre = corners.mean(axis=0)
-    rotation = Rotation.align_vectors(corners - centre, SQUARE)[0]
-    half_side = np.linalg.norm(corners - centre, axis=1).mean() / np.sqrt(2)
-    whiten = np.linalg.inv(np.linalg.cholesky(covariances))
-    for _ in range(5):
-        arms = rotation.apply(SQUARE)
-        by_turn = half_side * np.cross(np.eye(3), arms[:, None]).transpose(0, 2, 1)
-        by_shift = np.broadcast_to(np.eye(3), (4, 3, 3))
-        jacobian = whiten @ np.concatenate([by_turn, by_shift, arms[..., None]], axis=2)
-        gain = np.linalg.pinv(jacobian.reshape(12, 7))
-        step = gain @ (whiten @ (corners - centre - half_side * arms)[..., None]).ravel()
-        rotation = Rotation.from_rotvec(step[:3]) * rotation
-        centre, half_side = centre + step[3:6], half_side + step[6]
-    return Transform(rotation.as_matrix()).quaternion, gain[:3] @ gain[:3].T
+def _finder(dictionary: Any, windows: tuple[int, int]) -> Callable[[Array], Any]:
+    """OpenCV 4.7 changed this interface. Before it, `DetectorParameters()` crashes."""
+    is_recent = hasattr(cv2.aruco, "ArucoDetector")
+    search = cv2.aruco.DetectorParameters() if is_recent else cv2.aruco.DetectorParameters_create()
+    search.adaptiveThreshWinSizeMin, search.adaptiveThreshWinSizeMax = windows
+    if is_recent:
+        return partial(cv2.aruco.ArucoDetector(dictionary, search).detectMarkers)
+    return partial(cv2.aruco.detectMarkers, dictionary=dictionary, parameters=search)
 
 
 def _identifier(marker: str, count: int) -> int:

@@ -15,7 +15,7 @@ import yaml
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
-from esgp_ros.vision.camera import Camera
+from esgp_ros.vision.camera import FISHEYE, PLUMB_BOB, Camera
 from esgp_ros.vision.camera_info import (
     CameraInfo,
     as_matrix,
@@ -146,6 +146,11 @@ def _camera(fields: Fields, matrix: Array, distortion: Array) -> Camera:
     model = fields.get("distortion_model", "")
     if not isinstance(model, str):
         raise EsgpError("distortion_model must be a name, such as plumb_bob")
+    if not model and len(distortion) == 4 and distortion.any():
+        raise EsgpError(
+            "four distortion coefficients may be a fisheye's; "
+            f"add the line distortion_model: {FISHEYE}, or distortion_model: {PLUMB_BOB}"
+        )
     return make_camera(_counts(fields, "image_width image_height"), matrix, distortion, model)
 
 

@@ -15,7 +15,7 @@ class Feature:
 
     pixel: Array  # (2,) its centre
     area: float = 0.0  # square pixels; 0 if unknown
-    corners: Array | None = None  # (4, 2) of an ArUco marker, clockwise from its top left
+    edges: Array | None = None  # (4, 2, 2) two pixels on each edge of an ArUco marker
     doubt: float = 0.0  # pixels of error, over and above the usual noise
 
 

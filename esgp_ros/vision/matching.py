@@ -51,7 +51,7 @@ def match_features(
         NO_CROSSING: found.valid,
         OFF_LINE: found.epipolar_error <= settings.max_epipolar_error,
         TOO_FAR: np.linalg.norm(found.points, axis=1) <= settings.max_range,
-        WRONG_SIZE: _plausible(sizes, settings.marker_diameter if left[0].corners is None else 0),
+        WRONG_SIZE: _plausible(sizes, settings.marker_diameter if left[0].edges is None else 0),
     }
     passed = np.ones(len(found.points), dtype=bool)
     for reason, gate in gates.items():

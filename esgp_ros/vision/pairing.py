@@ -100,8 +100,8 @@ class Pairer:
         if not steps or min(steps) > FASTEST * self._focal_length * interval:
             return replace(feature, doubt=feature.doubt + USUAL * self._focal_length * seconds)
         old, share = past[int(np.argmin(steps))], seconds / interval
-        corners = feature.corners
-        if corners is not None and old.corners is not None:
-            corners = corners + share * (old.corners - corners)
+        edges = feature.edges
+        if edges is not None and old.edges is not None:
+            edges = edges + share * (old.edges - edges)
         pixel = feature.pixel + share * (old.pixel - feature.pixel)
-        return Feature(pixel, feature.area, corners, max(feature.doubt, share * old.doubt))
+        return Feature(pixel, feature.area, edges, max(feature.doubt, share * old.doubt))

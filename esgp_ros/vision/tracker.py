@@ -17,6 +17,7 @@ from esgp_ros.vision.features import Detector, Feature, View
 from esgp_ros.vision.matching import Match, match_features
 from esgp_ros.vision.pairing import LEFT, RIGHT, SIDES, Pairer, StereoView
 from esgp_ros.vision.settings import TrackerSettings
+from esgp_ros.vision.square import corner_rays, square_pose
 from esgp_ros.vision.stereo import PIXEL_NOISE, StereoRig
 from esgp_ros.vision.tracks import MarkerTracks
 from esgp_ros.vision.transform import Transform
@@ -24,9 +25,11 @@ from esgp_ros.vision.transform import Transform
 __all__ = ["LEFT", "RIGHT", "Observation", "Sighting", "StereoTracker", "TrackerSettings"]
 
 TRACKED = "tracked"
+GREY = "frames with no colour"
 NOT_FOLLOWED = "a jump, or a look-alike"
 NOISE_WINDOW, NOISE_WARM_UP = 100, 10
-LEAST_PIXEL_NOISE = 0.02
+# Pixels of error along the baseline that the rays' gap cannot show, such as a background's pull.
+UNSEEN_NOISE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,7 @@ class StereoTracker:
         self.view: StereoView | None = None  # the latest pair
         self.outcomes: tuple[str, ...] = ()  # what became of each marker in it
         self._detectors = make_detectors(self.settings)
+        self._seeks_colour = any(type(own) is ColourDetector for own in self._detectors.values())
         self._pairer = Pairer(self.settings.max_skew, rig.left.matrix[0, 0])
         self._restart()
 
@@ -96,6 +100,8 @@ class StereoTracker:
                     SIDES[side], *size, *calibrated
                 )
             )
+        if self._seeks_colour and not np.ptp(image[::32, ::32], axis=2).any():
+            self.counts[GREY] += 1
         found: dict[str, list[Feature]] = {}
         for markers, detector in self._detectors.items():
             found.update(zip(markers, detector.detect(image), strict=True))
@@ -142,22 +148,20 @@ class StereoTracker:
         variances = np.square(self._errors[marker]) / 2
         if len(variances) < NOISE_WARM_UP:
             variances = np.append(variances, PIXEL_NOISE**2)
-        return max(float(np.sqrt(variances.mean())), LEAST_PIXEL_NOISE)
+        return float(np.sqrt(variances.mean() + UNSEEN_NOISE**2))
 
     def _sighting(self, match: Match, pixel_noise: float) -> Sighting | None:
-        covariance = match.covariance(pixel_noise)
-        if match.left.corners is None or match.right.corners is None:
-            return Sighting(match.point, covariance)
+        if match.left.edges is None or match.right.edges is None:
+            return Sighting(match.point, match.covariance(pixel_noise))
         corners = self.rig.intersect(
-            self.rig.left.rays(match.left.corners), self.rig.right.rays(match.right.corners)
+            corner_rays(self.rig.left, match.left.edges),
+            corner_rays(self.rig.right, match.right.edges),
         )
         if not corners.valid.all():
             return None
-        # The centre, where the diagonals cross, has half the variance of a corner.
-        variance = 2 * (pixel_noise**2 + match.doubt**2)
-        pose = np.pad(covariance, (0, 3))
-        turn, pose[3:, 3:] = aruco.square_orientation(corners.points, variance * corners.covariance)
-        return Sighting(match.point, pose, turn)
+        variance = pixel_noise**2 + match.doubt**2
+        centre, turn, covariance = square_pose(corners.points, variance * corners.covariance)
+        return Sighting(centre, covariance, turn)
 
 
 def make_detectors(settings: TrackerSettings) -> dict[tuple[str, ...], Detector]:
