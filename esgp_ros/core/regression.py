@@ -14,6 +14,8 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.settings import Settings, setting
 
 MAX_POINTS = 10_000  # An exact GP holds several square matrices of this size: 0.8 GB each.
+# From too little noise the first step is steep, and lands where everything is explained as noise.
+_FIRST_NOISE = 0.3
 
 
 class FittedRegressor(Protocol):
@@ -103,7 +105,7 @@ class GaussianProcess(Settings):
         chosen = evenly_spaced(n_points, self.evidence_points)
         kernel, noise, _ = maximize_evidence(
             KERNELS[self.kernel](1.0, length_scales),
-            0.01,
+            _FIRST_NOISE,
             inputs[chosen],
             targets[chosen],
             iterations=self.iterations,

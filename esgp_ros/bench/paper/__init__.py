@@ -1,0 +1,1 @@
+"""The experiments of Chatzis and Demiris, "Echo State Gaussian Process" (2011)."""
