@@ -7,7 +7,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.space import Space
+from esgp_ros.imitation.space import Kind, Space
 from esgp_ros.io import units
 from esgp_ros.io.clocks import UNTIMED, Clock, counts_rows, guess_unit, looks_like_clock
 from esgp_ros.io.layout import Columns
@@ -47,7 +47,7 @@ def guess_columns(
     if width > 1 and not has_clock:
         if counts_rows(values[:, 0]):
             clock = Clock(0, timed=False)
-        elif not settings.input_rate and looks_like_clock(values[:, 0]):
+        elif not settings.input_rate and _starts_with_time(values, settings.units):
             clock = Clock(0)
     indices = range(len(clock.columns), width)
     space = _guess_space(values[:, indices], settings.units)
@@ -58,6 +58,12 @@ def guess_columns(
     scale = units.KNOWN.get(settings.units, 1.0)
     scales = [scale] * 3 + [1.0] * 4 if space.quaternions else [scale] * len(indices)
     return clock, Columns(space, indices, scales)
+
+
+def _starts_with_time(values: Array, unit: str) -> bool:
+    """In a steady motion x rises evenly too, so a whole position needs a clock's start as well."""
+    is_place = Kind.POSITION in _guess_space(values, unit).kinds
+    return looks_like_clock(values[:, 0]) and not (is_place and 0 < abs(values[0, 0]) < 5e8)
 
 
 def _guess_space(values: Array, unit: str) -> Space:

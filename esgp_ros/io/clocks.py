@@ -11,12 +11,12 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.io import units
 from esgp_ros.io.recording import NANOSECONDS
-from esgp_ros.io.sheet import Cells, plain_number
+from esgp_ros.io.sheet import MISSING, Cells, plain_number
 
 NO_STAMP = np.iinfo(np.int64).min
 _MAX_STAMP = 2**62
-_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.,]?\d*")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d[.,]?\d*")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?!\d)([.,]\d{1,9})?")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -120,11 +120,15 @@ def _exact(column: Cells, values: Array, unit: float) -> Array:
 def _dates(column: Cells) -> Array:
     stamps = np.full(len(column.text), NO_STAMP)
     for row, cell in enumerate(column.text):
+        if cell.lower() in MISSING:
+            continue
         date = f"1970-01-01T{'0' * (cell[1:2] == ':')}{cell}" if ":" in cell[:3] else cell
         # The time zone is left off: only differences matter.
         match = _DATE.match(date)
+        if not match:
+            raise column.error(row, "is not a date and time like the first")
         try:
-            stamps[row] = np.datetime64(plain_number(match[0] if match else cell), "ns").view("i8")
+            stamps[row] = np.datetime64(plain_number(match[0]), "ns").view("i8")
         except ValueError:
-            raise column.error(row, "is not a date and time like the first") from None
+            raise column.error(row, "is not in the calendar") from None
     return stamps

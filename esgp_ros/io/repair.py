@@ -9,6 +9,7 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.imitation import quaternions
 from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
 
+MAX_VALUE = 1e20
 # In usual steps: how late a sample may arrive, and how long a step is before it is a gap.
 _LATE = 5
 _GAP = 3.5
@@ -39,6 +40,7 @@ def without_false_orientations(track: Track, source: Path) -> Track:
 def measured(track: Track, source: str) -> Track:
     """Without the samples in which a channel is missing."""
     known = np.isfinite(track.points)
+    _check_size(track, known)
     for columns in track.space.quaternions:
         # Trackers mark a lost body with a quaternion of zeros.
         known[:, columns] &= track.points[:, columns].any(axis=1, keepdims=True)
@@ -60,6 +62,15 @@ def measured(track: Track, source: str) -> Track:
         f"{track.seconds[whole.argmin()]:.6g} s: {', '.join(fates)}",
     )
     return track.rows(whole)
+
+
+def _check_size(track: Track, known: Array) -> None:
+    rows, columns = np.nonzero(known & (np.abs(track.points) > MAX_VALUE))
+    if len(rows):
+        raise EsgpError(
+            f"{track.space.names[columns[0]]} is {track.points[rows[0], columns[0]]:g} at sample "
+            f"{rows[0] + 1}, over the limit of {MAX_VALUE:g}; mark a missing value with NaN"
+        )
 
 
 def restarts(track: Track) -> Array:

@@ -88,7 +88,8 @@ class Bag:
         if not self.is_ros1:
             return stored.data
         with _reading(f"a message on {stored.topic}"):
-            return bytes(typestore(True).ros1_to_cdr(stored.data, self.topics[stored.topic].type))
+            # This takes the definition that it converts to, and drops the header's seq itself.
+            return bytes(typestore().ros1_to_cdr(stored.data, self.topics[stored.topic].type))
 
     def first(self, topic: str) -> Any:
         return self.decode(next(self.stored([topic])))

@@ -1,0 +1,108 @@
+import ezc3d
+import numpy as np
+import pandas as pd
+import pytest
+from support.exports import EXPORTS
+
+from esgp_ros import EsgpError, read_demonstrations
+from esgp_ros.errors import EsgpWarning
+
+pytestmark = pytest.mark.filterwarnings(
+    "error::esgp_ros.errors.EsgpWarning", "ignore:.*seems to hold several motions"
+)
+PLACES = [[0.10, 0.2, 0.3], [0.11, 0.2, 0.3], [0.12, 0.2, 0.3]]
+
+
+def resaved(text):
+    """As a European spreadsheet saves it, with a title typed above."""
+    cells = text.replace("\t", ";").replace(",", ";").replace(".", ",").replace("\n", "\r\n")
+    return "\ufeffPouring, second day\r\n" + cells
+
+
+def assert_motion(motion, times, points, tolerance=1e-9):
+    np.testing.assert_allclose(motion.times, np.subtract(times, times[0]), atol=1e-6)
+    np.testing.assert_allclose(motion.points, points, atol=tolerance)
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_each_export_gives_metres_and_the_sensors_own_clock(tmp_path, name):
+    select, text = EXPORTS[name]
+    for form in [text] if name == "rostopic.csv" else [text, resaved(text)]:
+        (tmp_path / name).write_bytes(form.encode())
+        (motion,) = read_demonstrations(tmp_path / name, None, select=select)
+        turn = [0, 0.6, 0, 0.8] if name in ("motive.csv", "tum.txt") else []
+        assert_motion(motion, [0, 0.01, 0.02], [place + turn for place in PLACES])
+
+
+def test_c3d_markers_are_read_and_a_hidden_frame_is_reported(tmp_path):
+    content = ezc3d.c3d()
+    content["parameters"]["POINT"]["RATE"]["value"] = [100]
+    content["parameters"]["POINT"]["UNITS"]["value"] = ["mm"]
+    content["parameters"]["POINT"]["LABELS"]["value"] = ["cup", "elbow"]
+    points = np.ones((4, 2, 3))
+    points[:3, 0], points[:3, 1, 1] = np.transpose(PLACES) * 1000, np.nan
+    content["data"]["points"] = points
+    content.write(str(path := tmp_path / "take.c3d"))
+    assert_motion(read_demonstrations(path, None, select="cup")[0], [0, 0.01, 0.02], PLACES)
+    with pytest.warns(EsgpWarning, match="1 of 3 samples"):
+        read_demonstrations(path, select="elbow")
+
+
+@pytest.fixture
+def exports(data_dir):
+    return data_dir / "exports"
+
+
+@pytest.mark.parametrize(
+    ("name", "choice"),
+    [
+        ("motive_1.21.csv", "Rigid Body 1"),
+        ("vicon_nexus_markers.csv", "Daphnee:WRIST"),
+        ("markers_analogs.c3d", "Daphnee:WRIST"),
+        ("markers.trc", "WRIST"),
+        ("plotjuggler_turtle.csv", "/turtle2/cmd_vel"),
+    ],
+)
+def test_a_real_export_with_several_tracks_lists_them(exports, name, choice):
+    with pytest.raises(EsgpError, match=f"choose with --select: .*{choice}"):
+        read_demonstrations(exports / name)
+
+
+def test_real_motive(exports):
+    path = exports / "motive_1.21.csv"
+    rows = pd.read_csv(path, skiprows=7, header=None).to_numpy()
+    (body,) = read_demonstrations(path, None, select="Rigid Body 1")
+    assert_motion(body, rows[:, 1], rows[:, [6, 7, 8, 2, 3, 4, 5]])
+
+
+def test_real_vicon_and_the_c3d_of_the_same_take(exports):
+    path = exports / "vicon_nexus_markers.csv"
+    column = path.read_text().splitlines()[2].split(",").index("Daphnee:STER")
+    rows = pd.read_csv(path, skiprows=5, header=None).dropna(subset=[0]).to_numpy()
+    for file in (path, exports / "markers_analogs.c3d"):
+        (motion,) = read_demonstrations(file, None, select="STER")
+        assert_motion(motion, rows[:, 0] / 100, rows[:, column : column + 3] / 1000, 1e-6)
+
+
+def test_real_trc_whose_header_overstates_its_frames(exports):
+    rows = pd.read_csv(exports / "markers.trc", skiprows=6, header=None).to_numpy()
+    with pytest.warns(EsgpWarning, match=f"promises 652 frames; it has {len(rows)}"):
+        (motion,) = read_demonstrations(exports / "markers.trc", None, select="ASISl,ASISr")
+    assert_motion(motion, rows[:, 1], rows[:, 2:8] / 1000)
+
+
+def test_real_tum_rostopic_and_plotjuggler(exports):
+    path = exports / "tum_freiburg1_xyz-groundtruth.txt"
+    rows = np.loadtxt(path)
+    with pytest.warns(EsgpWarning, match="a gap is bridged.* lasts 0.11 s"):
+        assert_motion(read_demonstrations(path, None)[0], rows[:, 0], rows[:, 1:])
+
+    path = exports / "rostopic_echo_p_fake_joints.csv"
+    rows = pd.read_csv(path)
+    (motion,) = read_demonstrations(path, None)
+    assert motion.space.names == tuple(rows.filter(like="name").iloc[0])
+    assert_motion(motion, rows["field.header.stamp"] / 1e9, rows.filter(like="position"))
+
+    path = exports / "plotjuggler_turtle.csv"
+    rows = pd.read_csv(path, index_col=0).filter(like="turtle2").dropna()
+    assert_motion(read_demonstrations(path, None, select="/turtle2/cmd_vel")[0], rows.index, rows)
