@@ -44,7 +44,7 @@ class Clock:
         if self.column is None:
             return np.arange(len(next(iter(cells.values())).text))
         column = cells[self.column]
-        if is_date(column.text[0]):
+        if ":" in column.text[0]:
             return _dates(column)
         values = column.numbers()
         unit = (self.seconds or guess_unit(values)) * NANOSECONDS if self.timed else 1
@@ -60,7 +60,7 @@ UNTIMED = Clock(timed=False)
 
 def stated_unit(unit: str) -> float | None:
     if unit and unit not in units.SECONDS:
-        raise EsgpError(f"time is in {unit!r}, which is not one of s, ms, us or ns")
+        raise EsgpError(f"time is in {unit!r}, which is not one of s, ms, us, ns, min or days")
     return units.SECONDS.get(unit)
 
 
@@ -80,10 +80,11 @@ def guess_unit(values: Array) -> float:
             return unit
     if step >= 5e5 or size > 1e17:
         return 1e-9
-    if step > 2:
+    # A spreadsheet keeps its dates in days, of which a second is 1.2e-5.
+    if step > 2 or 0 < step < 2e-5:
         raise EsgpError(
             f"its time rises by {step:g} a row, so it may not be in seconds; "
-            "state the unit in the header, as in 'time [ms]'"
+            f"state the unit in the header, as in 'time [{'ms' if step > 2 else 'days'}]'"
         )
     return 1.0
 
@@ -126,7 +127,7 @@ def _dates(column: Cells) -> Array:
         # The time zone is left off: only differences matter.
         match = _DATE.match(date)
         if not match:
-            raise column.error(row, "is not a date and time like the first")
+            raise column.error(row, "is not a time like 2025-05-09 18:01:10.25 or 18:01:10.25")
         try:
             stamps[row] = np.datetime64(plain_number(match[0]), "ns").view("i8")
         except ValueError:

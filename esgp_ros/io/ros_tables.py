@@ -29,7 +29,7 @@ def read_plotjuggler(sheet: Sheet, top: int) -> Recording:
     joints: dict[str, dict[str, int]] = {}
     values: dict[str, dict[str, int]] = {}
     for name, column in column_of.items():
-        if column in bodies or "/header/" in name:
+        if column in bodies or "/header/" in name.lower():
             continue
         if joint := _JOINT.fullmatch(name):
             joints.setdefault(joint["topic"], {})[joint["after"] or joint["before"]] = column
@@ -60,6 +60,7 @@ def read_rostopic(sheet: Sheet, top: int) -> Recording:
     column_of = {name: column for column, name in enumerate(header)}
     if "field.transforms0.child_frame_id" in column_of:
         raise EsgpError("its rows mix the frames of a TF tree; read the bag itself")
+    _check_same_joints(sheet, line, [at for name, at in column_of.items() if _is_name(name)])
     tracks = _places(header) or _joints(column_of, first) or _values(column_of, first)
     tracks = {
         name: _with_header(columns, column_of, f"{name}.header.", ".", 1e-9)
@@ -80,11 +81,25 @@ def _places(header: Row) -> dict[str, Columns]:
     }
 
 
+def _is_name(heading: str) -> bool:
+    return heading.startswith("field.name")
+
+
+def _check_same_joints(sheet: Sheet, start: int, names: list[int]) -> None:
+    """The header fits the first message. Another publisher's joints would land in its columns."""
+    first = None
+    for line, row in sheet.rows(start) if names else ():
+        joints = [cell_at(row, column) for column in names]
+        first = first or joints
+        if joints != first:
+            raise EsgpError(f"line {line} names other joints than the first; read the bag itself")
+
+
 def _joints(column_of: Mapping[str, int], first: Row) -> dict[str, Columns]:
     found = {
         cell_at(first, column): column_of[position]
         for name, column in column_of.items()
-        if name.startswith("field.name") and (position := f"field.position{name[10:]}") in column_of
+        if _is_name(name) and (position := f"field.position{name[10:]}") in column_of
     }
     return {"field": _channels(found, Kind.JOINT)} if found else {}
 
@@ -109,6 +124,7 @@ def _with_header(
     columns: Columns, column_of: Mapping[str, int], prefix: str, mark: str, seconds: float
 ) -> Columns:
     """`columns` with the stamp and frame of its message's header, where those were exported."""
+    column_of, prefix = {name.lower(): at for name, at in column_of.items()}, prefix.lower()
     stamp = None
     if f"{prefix}stamp{mark}sec" in column_of:
         parts = (column_of.get(f"{prefix}stamp{mark}{part}") for part in ("sec", "nanosec"))

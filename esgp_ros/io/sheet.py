@@ -40,6 +40,11 @@ def is_number(cell: str) -> bool:
     return True
 
 
+def is_comment(row: Row) -> bool:
+    """The sign must stand alone: #DIV/0! is a spreadsheet's error, and #3 may be a label."""
+    return cell_at(row, 0)[:2] in ("#", "# ")
+
+
 def cell_at(row: Row, column: int) -> str:
     return row[column] if column < len(row) else ""
 
@@ -110,7 +115,7 @@ class Sheet:
     def rows(self, start: int = 0) -> Iterator[tuple[int, Row]]:
         """The line number and cells of each row from `start` on, but for blanks and comments."""
         for line, row in islice(_split(self._lines(), self._separator), start, None):
-            if any(row) and row[0][:2] not in ("#", "# "):
+            if any(row) and not is_comment(row):
                 yield line, row
 
     def columns(

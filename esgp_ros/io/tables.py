@@ -16,7 +16,7 @@ from esgp_ros.io.headings import Heading, body_and_axis, find_bodies
 from esgp_ros.io.layout import Columns, Layout
 from esgp_ros.io.recording import Recording, listed, warn
 from esgp_ros.io.settings import ReadSettings
-from esgp_ros.io.sheet import MISSING, Row, Sheet, cell_at, is_number
+from esgp_ros.io.sheet import MISSING, Row, Sheet, cell_at, is_comment, is_number
 
 # In order of preference, without spaces or punctuation.
 _TIME = ("time", "t", "timestamp", "stamp", "times", "elapsed", "elapsedtime", "datetime")
@@ -47,7 +47,7 @@ def _filled(row: Row) -> int:
 
 def _first_row_of_numbers(head: Sequence[Row]) -> int:
     """A title or a note such as `Rate,100` has fewer numbers than the rows of the table."""
-    counts = [0 if row and row[0].startswith("#") else sum(map(_is_value, row)) for row in head]
+    counts = [0 if is_comment(row) else sum(map(_is_value, row)) for row in head]
     if not any(counts):
         words = next((row for row in head if any(row)), None)
         raise EsgpError(f"it has no numbers below {listed(words, 8)!r}" if words else "it is empty")

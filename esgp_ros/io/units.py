@@ -29,6 +29,7 @@ SECONDS = _spellings(
         "us µs μs usec micros microseconds": 1e-6,
         "ns nsec nanos nanoseconds": 1e-9,
         "min minutes": 60.0,
+        "days": 86400.0,
     }
 )
 KNOWN = METRES | RADIANS | SECONDS

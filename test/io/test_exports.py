@@ -34,6 +34,18 @@ def test_each_export_gives_metres_and_the_sensors_own_clock(tmp_path, name):
         assert_motion(motion, [0, 0.01, 0.02], [place + turn for place in PLACES])
 
 
+def test_plotjugglers_header_stamps_are_found_in_any_case(tmp_path):
+    (path := tmp_path / "loud.csv").write_text(EXPORTS["plotjuggler.csv"][1].upper())
+    assert_motion(read_demonstrations(path, None)[0], [0, 0.01, 0.02], PLACES)
+
+
+def test_rostopics_rows_from_two_publishers_are_not_mixed(tmp_path):
+    rows = "%time,field.name0,field.position0\n1000,elbow,0.1\n2000,finger,0.7\n"
+    (path := tmp_path / "joints.csv").write_text(rows)
+    with pytest.raises(EsgpError, match="line 3 names other joints"):
+        read_demonstrations(path)
+
+
 def test_c3d_markers_are_read_and_a_hidden_frame_is_reported(tmp_path):
     content = ezc3d.c3d()
     content["parameters"]["POINT"]["RATE"]["value"] = [100]

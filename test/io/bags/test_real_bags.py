@@ -1,4 +1,4 @@
-"""Bags that other people recorded, against what evo, the metadata or a plain decode says of them."""
+"""Bags that other people recorded, checked against evo, their metadata or a plain decode."""
 
 import sqlite3
 import struct
