@@ -6,6 +6,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
+from esgp_ros.nodes.source_choice import model_parameters
+
 SWITCH = ["true", "false"]
 ARGUMENTS = [
     DeclareLaunchArgument(
@@ -19,7 +21,7 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "source",
         default_value="",
-        description="marker, marker/pose, markers, pose or joint_states; empty leaves it to config",
+        description="marker, marker/pose, markers, pose or joint_states; empty asks config or model",
     ),
     DeclareLaunchArgument(
         "mode", default_value="", description="follow or complete; empty leaves it to config"
@@ -48,7 +50,9 @@ ARGUMENTS = [
 
 
 def start(context):
-    given = context.launch_configurations
+    given = {**context.launch_configurations, "gripper": ""}
+    if given["model"] and not (given["source"] or given["config"]):
+        given |= model_parameters(given["model"])
     folder = FindPackageShare("esgp_ros").perform(context) + "/config"
     shared = {"namespace": given["namespace"], "output": "screen"}
     clock = {"use_sim_time": given["use_sim_time"] == "true"}
@@ -61,7 +65,7 @@ def start(context):
         parameters = [*files, clock | chosen]
         return Node(package="esgp_ros", executable=name, name=name, parameters=parameters, **shared)
 
-    nodes = [node("generator", "model", "source", "mode")]
+    nodes = [node("generator", "model", "source", "gripper", "mode")]
     if given["tracker"] == "true" and given["source"] not in ("pose", "joint_states"):
         nodes.append(node("tracker"))
     if given["executor"] == "true":
