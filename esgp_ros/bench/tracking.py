@@ -77,7 +77,7 @@ def chessboard_rows() -> list[Row]:
 
 
 def rendered_rows(settings: BenchSettings) -> list[Row]:
-    seeds, frames = (1, 20) if settings.quick else (settings.seeds or 3, 100)
+    seeds, frames = (1, 4) if settings.quick else (settings.seeds or 3, 100)
     return [
         Row("tracking", "esgp", *figure, {"images": name})
         for name, case in CASES.items()
@@ -87,7 +87,7 @@ def rendered_rows(settings: BenchSettings) -> list[Row]:
 
 def time_rows(settings: BenchSettings) -> list[Row]:
     """Processor time on one thread, from two bgr8 images to a point with its covariance."""
-    threads, frames = cv2.getNumThreads(), 5 if settings.quick else 30
+    threads, frames = cv2.getNumThreads(), 2 if settings.quick else 30
     cv2.setNumThreads(1)
     try:
         return [

@@ -13,6 +13,8 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.vision.camera import FISHEYE, PLUMB_BOB, RATIONAL, Camera
 from esgp_ros.vision.transform import Transform
 
+LARGEST_ENTRY = 1e9
+
 
 @dataclass(frozen=True, eq=False)
 class CameraInfo:
@@ -80,7 +82,10 @@ def make_camera(
 
 
 def as_matrix(values: ArrayLike, what: str, rows: int, columns: int) -> Array:
-    return finite_array(values, what, (rows * columns,)).reshape(rows, columns)
+    matrix = finite_array(values, what, (rows * columns,)).reshape(rows, columns)
+    if np.abs(matrix).max() > LARGEST_ENTRY:
+        raise EsgpError(f"{what} holds {np.abs(matrix).max():.3g}, which no camera has")
+    return matrix
 
 
 def as_rotation(matrix: Array, what: str) -> Array:

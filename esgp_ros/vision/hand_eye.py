@@ -80,7 +80,7 @@ def _check_variety(hands: Array, points: Array) -> None:
     tilt = np.linalg.svd(turns.reshape(-1, 3), compute_uv=False)[-1] / np.sqrt(len(hands))
     if tilt < np.radians(LEAST_TILT):
         raise EsgpError(
-            f"the hand tilts by only {np.degrees(tilt):.1f}°, which hides the marker's place on it; "
+            f"the hand tilts by only {np.degrees(tilt):.1f}°, which hides where the marker is; "
             "turn it about two axes, by 30° or more"
         )
 

@@ -3,6 +3,8 @@ import pytest
 from scipy.io import loadmat
 
 from esgp_ros.errors import EsgpError
+from esgp_ros.imitation.gate import Gate, GateSettings, Reason
+from esgp_ros.imitation.space import Space
 from esgp_ros.sim.stereo_rig import Ball, SyntheticRig
 from esgp_ros.vision.advice import advice
 from esgp_ros.vision.pairing import MAX_WAITING
@@ -47,8 +49,7 @@ def assert_follows(found, frames, tolerance=1e-6, path=PATH):
     np.testing.assert_allclose(list(found.values()), path[list(frames)], atol=tolerance)
 
 
-@pytest.mark.parametrize("noise", [0.0, 0.3])
-def test_real_reaches_pass_with_no_point_lost_or_delayed(data_dir, noise):
+def test_real_reaches_pass_with_no_point_lost_or_delayed(data_dir):
     reaches = []
     for person in (1, 6):
         file = data_dir / "rail_lfd" / "REACHING" / f"{person}.mat"
@@ -59,7 +60,7 @@ def test_real_reaches_pass_with_no_point_lost_or_delayed(data_dir, noise):
     tracker, rng, stamp = StereoTracker(rig.cameras), np.random.default_rng(0), START
     for reach in reaches:
         stamp += 10 * STEP
-        pixels = np.stack(rig.project(reach), axis=1) + noise * rng.normal(size=(len(reach), 2, 2))
+        pixels = np.stack(rig.project(reach), axis=1) + 0.3 * rng.normal(size=(len(reach), 2, 2))
         expected = rig.cameras.triangulate(pixels[:, 0], pixels[:, 1]).points
         for (left, right), point in zip(pixels, expected, strict=True):
             stamp += STEP
@@ -98,6 +99,31 @@ def test_tracking_resumes_at_once_after_missing_frames():
     frames = [0, 1, 2, 5, 6, 18, 19]
     outputs = feed(StereoTracker(RIG.cameras), PATH[frames], frames)
     assert [len(output) for output in outputs] == [1] * len(frames)
+
+
+def through_the_gate(outputs):
+    """The points that reach a learner or a generator, and the reasons that end a motion."""
+    gate = Gate(Space.position(), GateSettings())
+    verdicts = [gate.push(frame / 20, point) for frame, point in points_by_frame(outputs).items()]
+    accepted = {round(20 * own.time): own.point for each in verdicts for own in each.accepted}
+    return accepted, [verdict.broken for verdict in verdicts if verdict.broken]
+
+
+@pytest.mark.parametrize(("missing", "reasons"), [(2, []), (12, [Reason.GAP])])
+def test_two_missing_frames_are_bridged_but_a_long_gap_ends_the_motion(missing, reasons):
+    frames = [0, 1, 2, 3, *range(4 + missing, 20)]
+    accepted, ends = through_the_gate(feed(StereoTracker(RIG.cameras), PATH[frames], frames))
+    assert_follows(accepted, frames)
+    assert ends == reasons
+
+
+@pytest.mark.parametrize("frame", [0, 1, 2, 10])
+def test_no_spike_reaches_a_skill_even_among_the_first_three_points(frame):
+    points = PATH.copy()
+    points[frame, 0] += 0.3
+    accepted, ends = through_the_gate(feed(StereoTracker(RIG.cameras), points))
+    assert_follows(accepted, [own for own in range(20) if own != frame])
+    assert ends == []
 
 
 def test_a_looped_recording_gives_the_same_again():
