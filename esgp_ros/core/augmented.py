@@ -72,9 +72,11 @@ class Problem:
 
     def fit_stationary(self, kernel: str) -> Hyperparameters:
         """The better of a smooth and a rough start: around a jump, the evidence has both maxima."""
-        n_dims = self.inputs.shape[1]
-        starts = (np.full(n_dims, share * np.sqrt(n_dims)) for share in (1.0, 0.25))
-        fits = (maximize_evidence(KERNELS[kernel](1.0, s), 0.03, *self.subset) for s in starts)
+        scales = np.full(self.inputs.shape[1], np.sqrt(self.inputs.shape[1]))
+        fits = (
+            maximize_evidence(KERNELS[kernel](1.0, share * scales), noise, *self.subset)
+            for share, noise in ((1.0, 0.3), (0.25, 0.03))
+        )
         return max(fits, key=lambda fit: fit.log_evidence)
 
     def condition(self, kernel: Kernel, noise: float, latent: ArrayLike) -> FittedGP:

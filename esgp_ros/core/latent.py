@@ -33,7 +33,8 @@ MIN_GAIN = 15.0
 TEMPERATURE = 0.05
 MIN_WEIGHT = 0.1
 MAP_POINTS = 250
-_NODES = np.linspace(-4, 4, 9)  # Of a quadrature over a standard normal.
+WIDENING = 1.3  # Laplace's approximation is too sure of a border that lies in a gap of the data.
+_NODES = np.linspace(-2.4, 2.4, 9)  # Of a quadrature over a standard normal.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +46,17 @@ class Maximum:
     regressor: FittedGP  # on the inputs and ℓ
 
     def predict(self, points: Array) -> Prediction:
-        """The GP at the fitted ℓ, with the error that the doubt about ℓ adds near a border."""
+        """The GP averaged over the doubt about ℓ, which matters near a border.
+
+        Each ℓ also counts by its precision. Otherwise a slight chance of the other regime, far
+        from where that has data, would bring its wild extrapolation into the mean.
+        """
         features = self.latent_map.features(points)
-        logits = features @ self.latent_map.pseudo_targets
         spreads = np.linalg.norm(features @ self.uncertainty, axis=1)
-        fitted = self.regressor.predict(augmented(points, special.expit(logits)))
-        others = [
-            self.regressor.predict_mean(augmented(points, special.expit(logits + node * spreads)))
-            for node in _NODES
-        ]
-        doubt = np.average((others - fitted.mean) ** 2, axis=0, weights=np.exp(-(_NODES**2) / 2))
-        return Prediction(fitted.mean, fitted.variance + doubt)
+        logits = features @ self.latent_map.pseudo_targets + WIDENING * np.outer(_NODES, spreads)
+        predictions = [self.regressor.predict(augmented(points, special.expit(z))) for z in logits]
+        variances = np.array([each.variance for each in predictions]).reshape(*logits.shape, -1)
+        return mix(predictions, np.exp(-(_NODES[:, None] ** 2) / 2) / variances[..., 0])
 
 
 @dataclass(frozen=True, eq=False)
