@@ -4,6 +4,7 @@
     source: marker  # or marker/pose, markers, pose, joint_states
     rate: 20.0
     rhythmic: false
+    latent_input: false
 
     # A demonstration runs from one rest to the next. ~/start and ~/stop override this.
     cut_by_rest: true

@@ -21,7 +21,7 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "source",
         default_value="",
-        description="marker, marker/pose, markers, pose or joint_states; empty asks config or model",
+        description="the input topic; empty leaves it to config or, with none, suits the model",
     ),
     DeclareLaunchArgument(
         "mode", default_value="", description="follow or complete; empty leaves it to config"
@@ -37,6 +37,11 @@ ARGUMENTS = [
         default_value="false",
         choices=SWITCH,
         description="start the executor, disabled; config must name the robot's chain",
+    ),
+    DeclareLaunchArgument(
+        "controller",
+        default_value="joint_trajectory",
+        description="the topic of the executor's commands, as /arm_controller/joint_trajectory",
     ),
     DeclareLaunchArgument("rviz", default_value="false", choices=SWITCH, description="start RViz"),
     DeclareLaunchArgument(
@@ -57,19 +62,19 @@ def start(context):
     shared = {"namespace": given["namespace"], "output": "screen"}
     clock = {"use_sim_time": given["use_sim_time"] == "true"}
 
-    def node(name, *arguments):
+    def node(name, *arguments, **options):
         files = filter(None, [f"{folder}/{name}.yaml", given["config"]])
         chosen = {
             key: ParameterValue(given[key], value_type=str) for key in arguments if given[key]
         }
-        parameters = [*files, clock | chosen]
-        return Node(package="esgp_ros", executable=name, name=name, parameters=parameters, **shared)
+        options |= {"parameters": [*files, clock | chosen], **shared}
+        return Node(package="esgp_ros", executable=name, name=name, **options)
 
     nodes = [node("generator", "model", "source", "gripper", "mode")]
     if given["tracker"] == "true" and given["source"] not in ("pose", "joint_states"):
         nodes.append(node("tracker"))
     if given["executor"] == "true":
-        nodes.append(node("executor"))
+        nodes.append(node("executor", remappings=[("joint_trajectory", given["controller"])]))
     if given["rviz"] == "true":
         view = ["-d", f"{folder}/imitation.rviz", "-f", given["rviz_frame"]]
         nodes.append(

@@ -1,10 +1,10 @@
 """What a user can choose about following a live motion."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.episodes import RestSettings
 from esgp_ros.imitation.space import Kind, Space
@@ -35,13 +35,11 @@ class Wishes(Settings):
     speed: float = setting(1.0, "how fast to move, as a multiple of the taught speed", above=0)
     horizon: float = setting(0.0, "seconds to forecast; 0 leaves it to the skill", minimum=0)
 
-    def steering(self, space: Space) -> dict[str, Any]:
-        """The arguments of `Session.steer`, but for the goal."""
+    def via_points(self, space: Space) -> list[tuple[float, Array]]:
         width = 1 + (3 if len(space.columns(Kind.POSITION)) == 3 else len(space.names))
         if len(self.via) % width:
             raise EsgpError(
                 f"via has {len(self.via)} numbers, but each via-point needs {width}: "
                 "a time, then the point"
             )
-        via = [(float(row[0]), row[1:]) for row in np.reshape(self.via, (-1, width))]
-        return {"via": via, "speed": self.speed, "horizon": self.horizon or None}
+        return [(float(row[0]), row[1:]) for row in np.reshape(self.via, (-1, width))]

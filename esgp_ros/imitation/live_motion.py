@@ -26,7 +26,9 @@ class LiveMotion:
         self.session = library.session(warm_up)
         self.is_committed = False
         self._space = space
-        self._speed = wishes.speed
+        self._wishes = wishes
+        self._step = 1 / library.rate
+        self._began: float | None = None
         self._playback: Playback | None = None
         self.steer(wishes, goal)
 
@@ -43,17 +45,34 @@ class LiveMotion:
             self._adopt(self.session.observe(*observation))
 
     def steer(self, wishes: Wishes, goal: Array | None) -> None:
-        forecast = self.session.steer(goal, **wishes.steering(self._space))
+        via = self._still_ahead(wishes)
+        forecast = self.session.steer(goal, via, wishes.speed, wishes.horizon or None)
         if forecast and self._playback and self.is_committed:
-            self._playback.change_course(forecast, keep_clock=wishes.speed == self._speed)
+            self._playback.change_course(forecast, keep_clock=wishes.speed == self._wishes.speed)
         else:
             self._adopt(forecast)
-        self._speed = wishes.speed
+        self._wishes = wishes
 
     def advance(self) -> int | None:
         """The step of `plan` that is due now, or None past its end."""
         return self._playback.advance() if self._playback else None
 
+    def _still_ahead(self, wishes: Wishes) -> list[tuple[float, Array]]:
+        """The via-points, timed from the session's last point and not from the first forecast."""
+        via = wishes.via_points(self._space)
+        if self._playback is None or self._began is None:
+            return via
+        seen = self.session.time - self._began
+        passed = self._playback.now - self._began if self.is_committed else seen
+        old = {(time, *point) for time, point in self._wishes.via_points(self._space)}
+        for time, point in via:
+            if time < passed + self._step / 2 and (time, *point) not in old:
+                raise EsgpError(f"a via-point at {time:g} s has passed: it is now {passed:.2f} s")
+        ahead = [(time - seen, point) for time, point in via if time - seen > self._step / 2]
+        return [(max(time, self._step), point) for time, point in ahead]
+
     def _adopt(self, forecast: Forecast | None) -> None:
+        if forecast and self._began is None:
+            self._began = self.session.time
         if forecast and (self.plan is None or forecast is not self.plan.forecast):
             self._playback = Playback(Plan(self.session.time, forecast, self._space))

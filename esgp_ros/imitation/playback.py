@@ -39,6 +39,11 @@ class Playback:
         self._behind = 0
         self._whole_length = len(plan.forecast.times)
 
+    @property
+    def now(self) -> float:
+        """The time of the last step that was played."""
+        return self.plan.time + self._played * float(self.plan.forecast.times[0])
+
     def advance(self) -> int | None:
         """The step that is due now, or None past the end."""
         if self._played >= len(self.plan.forecast.times):
@@ -73,7 +78,7 @@ class Playback:
         covariance = np.take(whole.covariance, behind + steps, axis=0, mode="clip")
         samples = blend(old.mean, whole.samples)
         forecast = Forecast((steps + 1) * period, mean, covariance, samples, whole.status)
-        self.plan = Plan(self.plan.time + played * period, forecast, space)
+        self.plan = Plan(self.now, forecast, space)
         self._played, self._behind, self._whole_length = 0, behind, len(whole.times)
 
 

@@ -50,6 +50,7 @@ class Teaching:
             else model / "demonstrations"
         )
         self._unsaved: list[tuple[str, Demonstration]] = []
+        self._shown_with: dict[str, SkillSettings] = {}
 
     @property
     def space(self) -> Space | None:
@@ -81,15 +82,16 @@ class Teaching:
         unsaved = sum(name == skill for name, _ in self._unsaved)
         return len(self._kept(skill)) + len(self._new(skill)) + unsaved
 
-    def add(self, skill: str, shown: Demonstration, rate: float) -> None:
+    def add(self, skill: str, shown: Demonstration, settings: SkillSettings) -> None:
         """If the disk refuses it, this raises `EsgpError` but holds it for the next try."""
-        rate = self.library.rate if self.library else rate
+        rate = self.library.rate if self.library else settings.rate
         if (shown.times[-1] - shown.times[0]) * rate < _FEWEST_POINTS - 1.01:
             raise EsgpError(f"the motion was not kept: it has under {_FEWEST_POINTS} steps")
         if len(self._unsaved) + len(self._new(skill)) >= MAX_NEW:
             raise EsgpError(f"the motion was not kept: {MAX_NEW} others are waiting for ~/train")
         named = Demonstration(shown.times, shown.points, shown.space, name_for_now())
         self._unsaved.append((skill, named))
+        self._shown_with[skill] = settings
         self._write_unsaved()
 
     def discard(self, skill: str) -> str:
@@ -104,19 +106,24 @@ class Teaching:
                 return names[-1]
         raise EsgpError(f"no demonstration of {skill!r} has been recorded here")
 
-    def lessons(self, settings: SkillSettings) -> list[Lesson]:
-        """One for each skill that has changed. A saved skill keeps its own settings."""
+    def lessons(self, current: str, settings: SkillSettings) -> list[Lesson]:
+        """One for each skill that has changed.
+
+        `settings` are for the `current` skill; another has those with which it was last shown.
+        Whatever they leave at its default, a saved skill keeps as it was.
+        """
         self._write_unsaved()
+        self._shown_with[current] = settings
         lessons = []
         saved: Mapping[str, Skill] = self.library or {}
-        for name in self.journal.skills():
+        for name in sorted({*self.journal.skills(), *saved}):
             kept, new = self._kept(name), self._new(name)
-            if not new and (name not in saved or len(kept) == len(saved[name].demonstrations)):
+            own = self._settings_of(name, settings)
+            was = (len(saved[name].demonstrations), saved[name].settings) if name in saved else None
+            if not new and was == (len(kept), own):
                 continue
             shown = [self.journal.read(name, Shelf.NEW, entry) for entry in new]
-            own = saved[name].settings if name in saved else settings
             if self.library:
-                own = replace(own, rate=self.library.rate)
                 shown = [_in_space(one, self.library.space) for one in shown]
             if kept or shown:
                 lessons.append(Lesson(name, kept + shown, own))
@@ -130,6 +137,15 @@ class Teaching:
         learned = {demonstration.name for demonstration in skill.demonstrations}
         for entry in learned.intersection(self.journal.names(name, Shelf.NEW)):
             self.journal.move(name, entry, Shelf.NEW, Shelf.LEARNED)
+
+    def _settings_of(self, skill: str, present: SkillSettings) -> SkillSettings:
+        saved = self.library.get(skill) if self.library else None
+        settings = self._shown_with.get(skill, saved.settings if saved else present)
+        if saved:
+            defaults = asdict(SkillSettings())
+            asked = {key: own for key, own in asdict(settings).items() if own != defaults[key]}
+            settings = replace(saved.settings, **asked)
+        return replace(settings, rate=self.library.rate) if self.library else settings
 
     def _taught(self, skill: str) -> tuple[Demonstration, ...]:
         return self.library[skill].demonstrations if self.library and skill in self.library else ()

@@ -1,7 +1,5 @@
 """The generator node: the first points of a motion in, the rest of it out."""
 
-import time
-from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +18,7 @@ from esgp_ros.imitation.playback import Plan
 from esgp_ros.imitation.space import Kind, Space
 from esgp_ros.nodes import messages, qos
 from esgp_ros.nodes.base import EsgpNode, run_node
+from esgp_ros.nodes.early_points import EarlyPoints
 from esgp_ros.nodes.generator_outputs import Outputs
 from esgp_ros.nodes.sources import Source, moved
 from esgp_ros.settings import Settings, setting
@@ -41,7 +40,7 @@ class Generator(EsgpNode):
         self._settings = self.declare(FollowSettings)
         self._wishes = self.declare(Wishes, ["skill", "via", "speed", "horizon"], self._rewish)
         self._follower: Follower | None = None
-        self._early = _EarlyPoints(self._settings.max_gap)
+        self._early = EarlyPoints(self._settings.max_gap, _QUEUE)
         self._goal: Any = None
         self._published: Plan | None = None
         self._rate = _RATE_WITH_NO_SKILL
@@ -199,37 +198,6 @@ class Generator(EsgpNode):
 
 def _differ(goal: Any, other: Any) -> bool:
     return bool(goal.pose != other.pose or goal.header.frame_id != other.header.frame_id)
-
-
-class _EarlyPoints:
-    """The start of a motion may overtake the first skills, which travel on another topic."""
-
-    _SECONDS = 2.0
-
-    def __init__(self, max_gap: float) -> None:
-        self._max_gap = max_gap
-        self._messages: deque[Any] = deque(maxlen=_QUEUE)
-        self._heard_at = 0.0
-
-    def add(self, message: Any) -> None:
-        silence = time.monotonic() - self._heard_at
-        step = _between(self._messages[-1], message) if self._messages else 0.0
-        if silence > self._max_gap or not 0 < step <= self._max_gap:
-            self._messages.clear()
-        self._messages.append(message)
-        self._heard_at = time.monotonic()
-
-    def take(self) -> list[Any]:
-        """The latest points if they have only just begun, and else none."""
-        held = list(self._messages)
-        self._messages.clear()
-        recent = held and time.monotonic() - self._heard_at < self._SECONDS
-        return held if recent and _between(held[0], held[-1]) <= self._max_gap else []
-
-
-def _between(earlier: Any, later: Any) -> float:
-    stamps = [messages.nanoseconds(message.header.stamp) for message in (earlier, later)]
-    return (stamps[1] - stamps[0]) / messages.NANOSECONDS
 
 
 def main() -> int:

@@ -1,7 +1,6 @@
 """The learner node: demonstrations in, skills out."""
 
 import os
-import threading
 import time
 from array import array
 from dataclasses import dataclass
@@ -20,9 +19,10 @@ from esgp_ros.imitation.journal import name_for_now
 from esgp_ros.imitation.recorder import Recorder
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.imitation.teaching import Lesson, Teaching
+from esgp_ros.imitation.teaching import Teaching
 from esgp_ros.nodes import qos
 from esgp_ros.nodes.base import EsgpNode, run_node
+from esgp_ros.nodes.fit import Fit
 from esgp_ros.nodes.sources import Source
 from esgp_ros.settings import Settings, setting
 
@@ -32,6 +32,7 @@ _SILENCE = 3.0
 # this many seconds, for as long as they come faster than real time, up to a limit.
 _WINDOW = 0.2
 _MAX_WINDOWS = 25
+_OF_ONE_SKILL = ("rhythmic", "latent_input")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Learner(EsgpNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("learner", **options)
         self._settings = self.declare(LearnerSettings, ["skill"], self._rename)
-        self._skill_settings = self.declare(SkillSettings, ["rhythmic"], self._retune)
+        self._skill_settings = self.declare(SkillSettings, _OF_ONE_SKILL, self._retune)
         self._teaching = Teaching(_model_path(self._settings.model))
         self._skill = self._teaching.skill_name(self._settings.skill)
         self._recorder = Recorder(
@@ -58,7 +59,7 @@ class Learner(EsgpNode):
         )
         self._heard_at = time.monotonic()
         self._last_outcome = ""
-        self._fit: _Fit | None = None
+        self._fit: Fit | None = None
         self._train_again = False
 
         self._skills = self.advertise(UInt8MultiArray, "skills", qos.latched())
@@ -105,7 +106,7 @@ class Learner(EsgpNode):
             asked_for = self._skill_settings.rhythmic or not self._recorder.by_rest
             if reason == Reason.TOO_LONG and not asked_for:
                 raise EsgpError(f"a motion went on for {seconds:.0f} s, and was not kept")
-            self._teaching.add(self._skill, demonstration, self._skill_settings.rate)
+            self._teaching.add(self._skill, demonstration, self._skill_settings)
             count = self._teaching.count(self._skill)
             self._last_outcome = f"demonstration {count} of {self._skill!r} took {seconds:.1f} s"
             if reason in (Reason.REST, Reason.END):
@@ -152,12 +153,12 @@ class Learner(EsgpNode):
             response.success, response.message = await fit.outcome if fit else (True, "up to date")
         return response
 
-    def _train(self) -> "_Fit | None":
+    def _train(self) -> Fit | None:
         self._train_again = False
-        lessons = self._teaching.lessons(self._skill_settings)
+        lessons = self._teaching.lessons(self._skill, self._skill_settings)
         if lessons:
             self.get_logger().info(f"learning {', '.join(repr(one.name) for one in lessons)}")
-            self._fit = _Fit(lessons, Future(executor=self.executor))
+            self._fit = Fit(lessons, Future(executor=self.executor))
         elif not self._teaching.count(self._skill):
             raise EsgpError(f"{self._skill!r} has no demonstrations; show it a motion first")
         return self._fit
@@ -210,24 +211,6 @@ class Learner(EsgpNode):
             if 0 <= advance < 2 * (time.monotonic() - began):
                 break
         return True
-
-
-class _Fit(threading.Thread):
-    """Learning, off the executor's thread. It touches no file, so Ctrl-C need not wait for it."""
-
-    def __init__(self, lessons: list[Lesson], outcome: Any) -> None:
-        super().__init__(daemon=True)
-        self.outcome = outcome
-        self.results: dict[str, Skill | Exception] = {}
-        self._lessons = lessons
-        self.start()
-
-    def run(self) -> None:
-        for lesson in self._lessons:
-            try:
-                self.results[lesson.name] = lesson.learn()
-            except Exception as error:
-                self.results[lesson.name] = error
 
 
 def _model_path(parameter: str) -> Path:

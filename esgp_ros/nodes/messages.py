@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from std_msgs.msg import Header
 
 from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
 
 NANOSECONDS = 1_000_000_000
 
@@ -77,6 +78,13 @@ def from_pose(pose: Any) -> Array:
     """(x, y, z, qx, qy, qz, qw)."""
     position, turn = pose.position, pose.orientation
     return np.array([position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w])
+
+
+def joint_positions(message: Any) -> dict[str, float]:
+    """Of a JointState, by name."""
+    if len(message.position) != len(message.name):
+        raise EsgpError(f"it has {len(message.name)} names but {len(message.position)} positions")
+    return dict(zip(message.name, message.position, strict=True))
 
 
 def covariance_of(message: Any) -> Array:

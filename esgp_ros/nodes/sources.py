@@ -17,6 +17,7 @@ from esgp_ros.imitation.stream import Reading
 from esgp_ros.nodes import messages, qos
 from esgp_ros.nodes.base import EsgpNode
 from esgp_ros.nodes.frames import Frames, FrameSettings
+from esgp_ros.nodes.gripper import Gripper
 from esgp_ros.nodes.messages import NANOSECONDS
 from esgp_ros.settings import Settings, setting
 from esgp_ros.vision.transform import Transform
@@ -77,10 +78,8 @@ class Source:
         self._settings = node.declare(SourceSettings)
         frame_settings = node.declare(FrameSettings)
         self._frames, self._frame = Frames(node, frame_settings), frame_settings.frame
-        self._opening: float | None = None
         self._heard_own_joints = False
-        if self._settings.gripper:
-            node.listen(JointState, "joint_states", self._on_gripper)
+        self._gripper = Gripper(node, self._settings.gripper) if self._settings.gripper else None
         topic = self._settings.source
         self._topic = node.listen(MESSAGES[topic], topic, on_message, qos.sensor(depth))
 
@@ -100,10 +99,8 @@ class Source:
         if transform:
             point = moved(point, space, transform)
             covariance = None if covariance is None else transform.apply_to_covariance(covariance)
-        if self._settings.gripper:
-            if self._opening is None:
-                raise EsgpError(f"joint_states has not yet given {self._settings.gripper!r}")
-            point = np.append(point, self._opening)
+        if self._gripper:
+            point = np.append(point, self._gripper.opening_at(stamp))
             covariance = None if covariance is None else block_diag(covariance, 0.0)
         space = _completed(space, frame, self._settings.gripper)
         return Reading(self.timeline.seconds(stamp), point, space, covariance)
@@ -146,7 +143,7 @@ class Source:
         return space
 
     def _read_joints(self, message: Any, time: float, wanted: Space | None) -> Reading | None:
-        positions = _positions(message)
+        positions = messages.joint_positions(message)
         taught = wanted.names if wanted and not wanted.is_bare else ()
         names = self._settings.names or taught or tuple(positions)
         missing = [name for name in names if name not in positions]
@@ -157,11 +154,6 @@ class Source:
             raise EsgpError(f"the joints {', '.join(missing)} are not among {', '.join(positions)}")
         self._heard_own_joints = True
         return Reading(time, np.array([positions[name] for name in names]), Space.joints(names))
-
-    def _on_gripper(self, message: Any) -> None:
-        opening = _positions(message).get(self._settings.gripper)
-        if opening is not None:
-            self._opening = float(finite_array(opening, "the gripper's opening", ()))
 
 
 _POSITION, _POSE = Space.position(), Space.pose()
@@ -180,12 +172,6 @@ def _completed(space: Space, frame: str, gripper: str) -> Space:
     if gripper:
         return Space((*space.names, gripper), (*space.kinds, Kind.PLAIN), frame)
     return replace(space, frame=frame)
-
-
-def _positions(message: Any) -> dict[str, float]:
-    if len(message.position) != len(message.name):
-        raise EsgpError(f"it has {len(message.name)} names but {len(message.position)} positions")
-    return dict(zip(message.name, message.position, strict=True))
 
 
 def _noise(covariance: Array) -> Array | None:

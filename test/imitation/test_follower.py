@@ -135,6 +135,23 @@ def test_a_goal_that_moves_while_following_bends_the_rest_and_not_the_next_step(
     np.testing.assert_allclose(after[0], before[0], atol=0.006)
 
 
+@pytest.mark.parametrize("mode", ["follow", "complete"])
+def test_a_via_point_keeps_its_moment_when_the_goal_moves(mode):
+    rig = Rig(mode=mode)
+    via = skill_of(reach).forecast(REACH[:3]).mean[23] + [0.03, 0, 0]
+    wishes = Wishes(via=(1.2, *via))
+    rig.follower.steer(wishes, None)
+    rig.show(REACH[:8])
+    rig.follower.steer(wishes, CUP + 0.02)
+    plan = rig.follower.plan
+    step = round((2 / RATE + 1.2 - plan.time) * RATE) - 1
+    np.testing.assert_allclose(plan.forecast.mean[step], via, atol=0.004)
+    with pytest.raises(EsgpError, match="has passed"):
+        rig.follower.steer(Wishes(via=(0.1, *via)), None)
+    rig.show(REACH[8:32])
+    rig.follower.steer(wishes, CUP)
+
+
 def test_slowing_down_while_playing_takes_longer_with_no_jump():
     rig = Rig(mode="complete")
     whole = rig.show(REACH[:3]).forecast.mean

@@ -23,11 +23,15 @@ class PowerCut(BaseException):
 
 
 def show(teaching, person, skill="reach", motion=reach):
-    teaching.add(skill, timed(motion(person)[::3]), RATE)
+    teaching.add(skill, timed(motion(person)[::3]), SkillSettings())
+
+
+def lessons(teaching, current="reach", **settings):
+    return teaching.lessons(current, SkillSettings(**settings))
 
 
 def train(teaching):
-    for lesson in teaching.lessons(SkillSettings()):
+    for lesson in lessons(teaching):
         teaching.adopt(lesson.name, lesson.learn())
 
 
@@ -54,7 +58,7 @@ def test_a_saved_skill_is_taught_further_and_its_last_demonstration_taken_back(t
     show(teaching, 2)
     train(teaching)
     assert starts(Skill.load(model)) == starts_of(0, 1, 2)
-    assert not teaching.lessons(SkillSettings())
+    assert not lessons(teaching)
     teaching.discard("reach")
     train(Teaching(model))
     assert starts(Skill.load(model)) == starts_of(0, 1)
@@ -74,7 +78,23 @@ def test_only_the_skills_that_changed_are_relearned(tmp_path):
     show(teaching, 0)
     train(teaching)
     show(teaching, 0, "sweep", sweep)
-    assert [lesson.name for lesson in teaching.lessons(SkillSettings())] == ["sweep"]
+    assert [lesson.name for lesson in lessons(teaching)] == ["sweep"]
+
+
+def test_settings_are_for_the_skill_that_is_being_taught(tmp_path):
+    teaching = Teaching(tmp_path)
+    show(teaching, 0)
+    show(teaching, 0, "wipe", sweep)
+    chosen = {one.name: one.settings.rhythmic for one in lessons(teaching, "wipe", rhythmic=True)}
+    assert chosen == {"reach": False, "wipe": True}
+
+
+def test_a_saved_skill_keeps_its_settings_but_for_those_that_are_asked(tmp_path):
+    model = tmp_path / "reach.esgp"
+    Skill.learn([timed(reach(0)[::3])], rate=10, seed=7).save(model)
+    assert not lessons(Teaching(model))
+    (lesson,) = lessons(Teaching(model), latent_input=True)
+    assert lesson.settings == SkillSettings(rate=10, seed=7, latent_input=True)
 
 
 @pytest.mark.parametrize("renames", range(3))

@@ -1,0 +1,25 @@
+"""Learning, off the executor's thread."""
+
+import threading
+from typing import Any
+
+from esgp_ros.imitation.skill import Skill
+from esgp_ros.imitation.teaching import Lesson
+
+
+class Fit(threading.Thread):
+    """It touches no file, so Ctrl-C need not wait for it. `outcome` is a future for its owner."""
+
+    def __init__(self, lessons: list[Lesson], outcome: Any) -> None:
+        super().__init__(daemon=True)
+        self.outcome = outcome
+        self.results: dict[str, Skill | Exception] = {}
+        self._lessons = lessons
+        self.start()
+
+    def run(self) -> None:
+        for lesson in self._lessons:
+            try:
+                self.results[lesson.name] = lesson.learn()
+            except Exception as error:
+                self.results[lesson.name] = error
