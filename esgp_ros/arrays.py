@@ -9,6 +9,9 @@ from esgp_ros.errors import EsgpError
 
 Array: TypeAlias = NDArray[Any]
 
+# The largest coordinate of a motion. Its powers must not overflow.
+LARGEST = 1e30
+
 
 def finite_array(values: ArrayLike, what: str, shape: tuple[int | None, ...]) -> Array:
     """Copy `values` as contiguous finite floats of `shape`, in which None is any length."""

@@ -13,6 +13,8 @@ from esgp_ros.imitation.space import Kind, Space
 # Among channels of other kinds, one that barely moves must not have its jitter blown up.
 _LEAST_SCALE = {Kind.POSITION: 0.02, Kind.ORIENTATION: 0.5, Kind.JOINT: 0.05, Kind.PLAIN: 1e-3}
 _MAX_TURN_DEGREES = 330
+# Drivers mark an unknown axis with a huge variance, which must not blind a skill to the others.
+_MOST_VARIANCE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,12 @@ class Chart:
             result[:, axes, :] = jacobian @ result[:, axes, :]
             result[:, :, axes] = result[:, :, axes] @ jacobian.transpose(0, 2, 1)
         return result
+
+    def variance(self, covariance: Array) -> float:
+        """That of one coordinate, from a sensor's covariance of every axis or of the positions."""
+        whole = len(covariance) == len(self.scale)
+        scales = self.scale if whole else self.scale[self.axes(Kind.POSITION)]
+        return min(float(np.mean(covariance.diagonal() / scales**2)), _MOST_VARIANCE)
 
     @property
     def _orientations(self) -> list[tuple[slice, slice]]:

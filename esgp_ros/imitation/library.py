@@ -1,7 +1,7 @@
 """Many named skills, and which of them a motion is."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation import archive
+from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.imitation.space import Space
+from esgp_ros.imitation.steering import Steering, Via
 
 SUFFIX = ".esgp"
 _MAX_STEM = 200
@@ -41,6 +43,7 @@ class SkillLibrary(Mapping[str, Skill]):
                     f"the skills of a library must be alike, but {first!r} has "
                     f"{_layout(skills[first])} and {name!r} has {_layout(skill)}"
                 )
+        self._candidates = Candidates({name: skill._forecaster for name, skill in skills.items()})
 
     def __getitem__(self, name: str) -> Skill:
         return self._skills[name]
@@ -61,26 +64,23 @@ class SkillLibrary(Mapping[str, Skill]):
 
     def recognize(self, prefix: ArrayLike) -> dict[str, float]:
         """The probability of each skill, given that `prefix` (k, d) starts one of them."""
-        session = self.session()
-        session.finish(prefix)
-        return session.probabilities
+        return self._candidates.shown(prefix).probabilities
 
     def forecast(
         self,
         prefix: ArrayLike,
         goal: ArrayLike | None = None,
-        via: Sequence[tuple[float, ArrayLike]] = (),
+        via: Via | None = (),
         speed: float = 1.0,
         horizon: float | None = None,
     ) -> Forecast:
         """The forecast of the likeliest skill. See `Skill.forecast`."""
-        session = self.session()
-        session.steer(goal, via, speed, horizon)
-        return session.finish(prefix)
+        steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
+        return self._candidates.shown(prefix).forecast(steering)
 
     def session(self, warm_up: int = 3) -> Session:
         """Start to watch one motion, following whichever skill is the likeliest."""
-        return Session(self, warm_up)
+        return Session(self._candidates, warm_up)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write one model file a skill. Other files in the folder are left as they are."""

@@ -1,82 +1,128 @@
 """Watching one motion, point by point."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.forecast import Forecast, Status
+from esgp_ros.imitation.candidates import Candidates
+from esgp_ros.imitation.dynamics.rhythm import Rhythm
+from esgp_ros.imitation.dynamics.watch import WARM_UP
+from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.resampling import Resampler
+from esgp_ros.imitation.space import Kind
+from esgp_ros.imitation.steering import NO_END, Steering, Via
 
-if TYPE_CHECKING:
-    from esgp_ros.imitation.skill import Skill
+# A longer silence is no gap in one motion, and bridging it would stall a live node.
+_MAX_GAP_STEPS = 2_000
 
 
 class Session:
-    def __init__(self, skills: Mapping[str, "Skill"], warm_up: int = 3) -> None:
-        self._skills, self._warm_up = skills, warm_up
-        first = next(iter(skills.values()))
-        self._space, self._rate = first.space, first.rate
-        self._resampler = Resampler(first.rate, first.space)
-        self._seen: list[Array] = []
-        self._forecast: Forecast | None = None
-        self._goal: Array | None = None
+    """What changes while one motion is watched. Get one from `session()`, for each motion.
+
+    Attributes:
+        time: the moment that the latest forecast's times count from.
+    """
+
+    def __init__(self, candidates: Candidates, warm_up: int = WARM_UP) -> None:
+        if warm_up < WARM_UP:
+            raise EsgpError(f"the warm-up is {warm_up} points; it must be at least {WARM_UP}")
         self.time = 0.0
-        self.finished = False
-        self.probabilities = dict.fromkeys(skills, 1 / len(skills))
-        self.skill_name = next(iter(skills))
+        self._candidates = candidates
+        self._space, self._rate = candidates.space, candidates.rate
+        self._resampler = Resampler(self._rate, self._space)
+        self._steering = Steering(self._rate)
+        self._awaited = warm_up
+        self._forecast: Forecast | None = None
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """Of each skill, given that the motion is one of them."""
+        return dict(self._candidates.probabilities)
+
+    @property
+    def skill_name(self) -> str:
+        """The likeliest skill, which the forecast follows."""
+        return self._candidates.likeliest
+
+    @property
+    def finished(self) -> bool:
+        """Whether the motion has all but arrived."""
+        motions = self._candidates.motions
+        return bool(motions) and motions[self.skill_name].finished
 
     def observe(
         self, time: float, point: ArrayLike, covariance: ArrayLike | None = None
     ) -> Forecast | None:
-        point = finite_array(point, "a point", (len(self._space.names),))
-        ticks = self._resampler.push(float(finite_array(time, "a point's time", ())), point)
-        for self.time, tick in ticks:
-            self._seen.append(tick)
-        return self._update() if ticks else self._forecast
+        """The forecast after `point` (d,) at `time` seconds, or None while warming up.
+
+        Points may come at any rate; between the skill's steps the last forecast is given again.
+        `covariance` is the sensor's, of every axis or of the positions alone. A point that is
+        refused changes nothing.
+        """
+        return self.observe_all([(time, point, covariance)])
+
+    def observe_all(
+        self, observations: Iterable[tuple[float, ArrayLike, ArrayLike | None]]
+    ) -> Forecast | None:
+        """`observe` each (time, point, covariance) in turn, but forecast only after the last."""
+        if sum(self._take(*observation) for observation in observations):
+            return self._adopt(self._steering)
+        return self._forecast
 
     def steer(
         self,
         goal: ArrayLike | None = None,
-        via: Sequence[tuple[float, ArrayLike]] = (),
+        via: Via | None = (),
         speed: float = 1.0,
         horizon: float | None = None,
     ) -> Forecast | None:
-        self._goal = None if goal is None else finite_array(goal, "the goal", (None,))
-        return self._update()
+        """Apply the options of `Skill.forecast` from now on, in place of earlier ones.
 
-    def finish(self, prefix: ArrayLike) -> Forecast:
-        self._seen = list(finite_array(prefix, "the prefix", (None, len(self._space.names))))
-        forecast = self._update()
-        if forecast is None:
-            raise EsgpError(f"a forecast needs 3 points, but the prefix has {len(self._seen)}")
-        return forecast
+        A via-point's time counts from now, or from the first forecast if there has been none.
+        """
+        forecasters = self._candidates.forecasters.values()
+        if goal is not None and all(isinstance(one.model, Rhythm) for one in forecasters):
+            raise EsgpError(NO_END)
+        return self._adopt(Steering.checked(self._space, self._rate, goal, via, speed, horizon))
 
-    def _update(self) -> Forecast | None:
-        if len(self._seen) < self._warm_up:
-            return None
-        results = {
-            name: skill._model.predict(skill._chart.flatten_motion(np.array(self._seen)))
-            for name, skill in self._skills.items()
-        }
-        weights = {name: 1 / (1e-3 + result[3]) for name, result in results.items()}
-        self.probabilities = {name: w / sum(weights.values()) for name, w in weights.items()}
-        self.skill_name = max(weights, key=weights.__getitem__)
-        mean, covariance, samples, misfit = results[self.skill_name]
-        chart = self._skills[self.skill_name]._chart
-        self.finished = bool(np.linalg.norm(mean[0] - mean[-1]) < 0.03)
-        points = chart.points(mean)
-        if self._goal is not None:
-            share = np.linspace(0, 1, len(mean) + 1)[1:, None]
-            points[:, : len(self._goal)] += share * (self._goal - points[-1, : len(self._goal)])
-        self._forecast = Forecast(
-            np.arange(1, len(mean) + 1) / self._rate,
-            points,
-            chart.covariance(mean, covariance),
-            chart.points(samples),
-            Status.UNFAMILIAR if misfit > 1.5 else Status.OK,
-        )
+    def _take(self, time: float, point: ArrayLike, covariance: ArrayLike | None) -> bool:
+        """Whether the point completed a step."""
+        point = self._candidates.checked(point, "a point")
+        time = float(finite_array(time, "a point's time", ()))
+        noise = None if covariance is None else self._checked_covariance(covariance)
+        if self._candidates.motions and (time - self.time) * self._rate > _MAX_GAP_STEPS:
+            raise EsgpError(
+                f"time {time} comes over {_MAX_GAP_STEPS:,} steps after the last point; "
+                "times must be in seconds, and a new motion needs a new session"
+            )
+        ticks = self._resampler.push(time, point)
+        if not ticks:
+            return False
+        self._candidates = self._candidates.after(np.array([tick.point for tick in ticks]), noise)
+        self.time = ticks[-1].time
+        self._awaited -= len(ticks)
+        if self._forecast:
+            self._steering = self._steering.later(len(ticks))
+        return True
+
+    def _adopt(self, steering: Steering) -> Forecast | None:
+        if self._awaited <= 0:
+            self._forecast = self._candidates.forecast(steering)
+            steering = replace(steering, is_accepted=True)
+        self._steering = steering
         return self._forecast
+
+    def _checked_covariance(self, covariance: ArrayLike) -> Array:
+        matrix = finite_array(covariance, "a point's covariance", (None, None))
+        sizes = sorted({len(self._space.tangent_names), len(self._space.columns(Kind.POSITION))})
+        if matrix.shape not in [(size, size) for size in sizes if size]:
+            raise EsgpError(
+                f"a point's covariance has shape {matrix.shape}, not {(sizes[-1], sizes[-1])}"
+            )
+        if matrix.diagonal().min() < 0:
+            raise EsgpError("a point's covariance has a negative variance")
+        return matrix

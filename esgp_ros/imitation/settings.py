@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from esgp_ros.errors import EsgpError
 from esgp_ros.settings import Settings, setting
 
 
@@ -11,3 +12,8 @@ class SkillSettings(Settings):
     seed: int = setting(0, "seed of the reservoir and of the sampled motions", minimum=0)
     rhythmic: bool = setting(False, "the motion repeats, as in wiping or walking, and has no end")
     latent_input: bool = setting(False, "learn an extra input that tells regimes apart")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.rhythmic and self.latent_input:
+            raise EsgpError("latent_input is for motions that end; a rhythmic skill cannot use it")

@@ -1,35 +1,33 @@
 """A motion learned from demonstrations."""
 
-import json
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Iterable
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from esgp_ros.arrays import finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
-from esgp_ros.imitation import archive
-from esgp_ros.imitation.chart import Chart
+from esgp_ros.imitation import archive, model_file
+from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.imitation.dynamics.parts import Parts
 from esgp_ros.imitation.forecast import Forecast
-from esgp_ros.imitation.model import Model
+from esgp_ros.imitation.lesson import prepared
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.settings import SkillSettings
-from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.imitation.space import Space
+from esgp_ros.imitation.steering import Steering, Via
+from esgp_ros.imitation.training import Trained, train
 
 
-@dataclass(frozen=True, eq=False)
 class Skill:
-    settings: SkillSettings
-    demonstrations: tuple[Demonstration, ...]
-    report: Report
-    _chart: Chart
-    _model: Model
+    """Made by `learn` or `load`. It never changes: teaching it further gives a new one."""
+
+    def __init__(self, trained: Trained) -> None:
+        self._trained = trained
+        self._forecaster = trained.forecaster
+        self._candidates = Candidates({"skill": trained.forecaster})
 
     @classmethod
     def learn(
@@ -37,65 +35,79 @@ class Skill:
         demonstrations: Iterable[Demonstration | ArrayLike],
         rate: float = 20.0,
         seed: int = 0,
-        **options: Any,
+        *,
+        rhythmic: bool = False,
+        latent_input: bool = False,
     ) -> "Skill":
-        settings = SkillSettings(float(rate), seed, **options)
-        taught = []
-        for given in demonstrations:
-            if not isinstance(given, Demonstration):
-                points = finite_array(given, "a demonstration", (None, None))
-                given = Demonstration(np.arange(len(points)) / rate, points)
-            taught.append(given.resampled(rate))
-        if not taught or min(len(one.points) for one in taught) < 4:
-            raise EsgpError("learning needs demonstrations of at least 4 points")
-        space = taught[0].space
-        motions = [space.take(one.points, one.space) for one in taught]
-        chart = Chart.around(motions, space)
-        model = Model(tuple(chart.flatten_motion(motion) for motion in motions))
-        return cls(settings, tuple(taught), Report(), chart, model)
+        """Learn, and calibrate, from demonstrations or from arrays (n, d) sampled at `rate` Hz."""
+        settings = SkillSettings(float(rate), int(seed), bool(rhythmic), bool(latent_input))
+        return cls._taught(demonstrations, settings)
 
     @property
-    def space(self) -> Space:
-        return self._chart.space
+    def settings(self) -> SkillSettings:
+        return self._trained.settings
 
     @property
     def rate(self) -> float:
         return self.settings.rate
 
+    @property
+    def space(self) -> Space:
+        return self._forecaster.chart.space
+
+    @property
+    def demonstrations(self) -> tuple[Demonstration, ...]:
+        """At the skill's rate, each with a name of its own."""
+        return self._trained.demonstrations
+
+    @property
+    def report(self) -> Report:
+        return self._trained.report
+
     def forecast(
         self,
         prefix: ArrayLike,
         goal: ArrayLike | None = None,
-        via: Sequence[tuple[float, ArrayLike]] = (),
+        via: Via | None = (),
         speed: float = 1.0,
         horizon: float | None = None,
     ) -> Forecast:
-        session = self.session()
-        session.steer(goal, via, speed, horizon)
-        return session.finish(prefix)
+        """The rest of the motion that `prefix` (k, d) begins: 3 points or more, at `rate`.
+
+        Args:
+            goal: where to end; every channel, or the positions alone.
+            via: (seconds after the prefix, point) pairs to pass through.
+            speed: 0.5 takes twice as long.
+            horizon: the seconds to forecast. A motion that ends sooner holds its last point.
+        """
+        steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
+        return self._candidates.shown(prefix).forecast(steering)
 
     def session(self, warm_up: int = 3) -> Session:
-        return Session({"skill": self}, warm_up)
+        """Start to watch one motion. The first forecast comes after `warm_up` points."""
+        return Session(self._candidates, warm_up)
 
     def with_demonstrations(self, more: Iterable[Demonstration | ArrayLike]) -> "Skill":
-        return Skill.learn([*self.demonstrations, *more], **asdict(self.settings))
+        return self._taught([*self.demonstrations, *more], self.settings)
 
-    def without_demonstration(self, which: int | str) -> "Skill":
-        kept = [d for i, d in enumerate(self.demonstrations) if which not in (i, d.name)]
-        return Skill.learn(kept, **asdict(self.settings))
+    def without_demonstration(self, *names: str) -> "Skill":
+        known = [one.name for one in self.demonstrations]
+        for name in names:
+            if name not in known:
+                choices = ", ".join(map(repr, known))
+                raise EsgpError(f"there is no demonstration {name!r}; choose from {choices}")
+        kept = [one for one in self.demonstrations if one.name not in names]
+        return self._taught(kept, self.settings)
 
     def to_bytes(self) -> bytes:
-        motions = [[d.name, d.times.tolist(), d.points.tolist()] for d in self.demonstrations]
-        content = [asdict(self.settings), asdict(self.space), motions]
-        return archive.pack({"skill.json": json.dumps(content).encode()})
+        return model_file.encode(self._trained)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Skill":
-        settings, fields, motions = json.loads(archive.unpack(data)["skill.json"])
-        space = Space(tuple(fields["names"]), tuple(map(Kind, fields["kinds"])), fields["frame"])
-        return cls.learn([Demonstration(t, p, space, name) for name, t, p in motions], **settings)
+        return cls(model_file.decode(data))
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. A failure leaves any old file whole."""
         write_atomically(path, self.to_bytes())
 
     @classmethod
@@ -104,3 +116,9 @@ class Skill:
             return cls.from_bytes(archive.read_file(path))
         except EsgpError as error:
             raise EsgpError(f"cannot load {path}: {error}") from error
+
+    @classmethod
+    def _taught(
+        cls, given: Iterable[Demonstration | ArrayLike], settings: SkillSettings
+    ) -> "Skill":
+        return cls(train(prepared(given, settings.rate), settings, Parts()))

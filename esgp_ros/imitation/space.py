@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+import numpy as np
+
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 
@@ -94,9 +96,12 @@ class Space:
             )
         if (self.is_bare or source.is_bare) and len(self.names) == len(source.names):
             return points
-        if not set(self.names) <= set(source.names):
+        columns = {name.casefold(): column for column, name in enumerate(source.names)}
+        columns |= {name: column for column, name in enumerate(source.names)}
+        taken = [columns.get(name, columns.get(name.casefold())) for name in self.names]
+        if None in taken or len(set(taken)) < len(taken):
             raise EsgpError(
                 f"{len(self.names)} channels are needed ({', '.join(self.names)}), "
                 f"but the points have {len(source.names)} ({', '.join(source.names)})"
             )
-        return points[..., [source.names.index(name) for name in self.names]]
+        return points[..., np.array(taken)]

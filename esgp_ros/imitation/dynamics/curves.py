@@ -24,6 +24,15 @@ def travelled(path: Array) -> Array:
     return distances
 
 
+def top_speed(tables: Array, lengths: Array) -> float:
+    """The longest step along `tables` (k, n, d), if each of them takes `lengths` (k,) steps.
+
+    It is never so short that a unit distance, the size of a motion, would take longer than one.
+    """
+    speeds = np.diff(travelled(tables)) * (tables.shape[1] - 1) / lengths[:, None]
+    return max(float(speeds.max()), 1 / float(lengths.mean()))
+
+
 def at_steps(path: Array, steps: Array) -> Array:
     """`path` (..., n, d) at fractional `steps` (m,). It holds its last point."""
     lower, share = _cell(steps, path.shape[-2])

@@ -1,6 +1,7 @@
 """Matching a motion, step by step, against every exemplar."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import softmax
@@ -88,16 +89,25 @@ class Match:
         scores = self.scores * np.exp(-1 / (_MEMORY * exemplars.duration)) + evidence
         return replace(self, belief=belief, scores=scores, elapsed=self.elapsed + 1)
 
-    @property
+    @cached_property
+    def phase_belief(self) -> Array:
+        return np.asarray(self.belief.sum(axis=1))
+
+    @cached_property
     def phases(self) -> Array:
-        return np.asarray(self.belief.sum(axis=1) @ self.course.exemplars.phase_model.phases)
+        return np.asarray(self.phase_belief @ self.course.exemplars.phase_model.phases)
+
+    @property
+    def velocities(self) -> Array:
+        """(k, d) each exemplar's own, at its phase."""
+        return np.asarray((self.phase_belief[:, None] @ self.course.velocities)[:, 0])
 
     @property
     def paces(self) -> Array:
         """How much faster than each exemplar the hand is going just now."""
         return np.asarray(self.belief.sum(axis=2) @ PACES)
 
-    @property
+    @cached_property
     def weights(self) -> Array:
         start = _START_TRUST * np.log1p(self.course.start_misfits)
         return np.asarray(softmax(_MATCH_TRUST * self.scores - start))

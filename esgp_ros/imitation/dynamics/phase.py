@@ -34,17 +34,14 @@ class PhaseModel:
     jump: float
 
     @classmethod
-    def of(
-        cls, lengths: Array, cells: int, duration: float, log_variance: float, cyclic: bool = False
-    ) -> "PhaseModel":
-        """`lengths` and `duration` are in steps. A `cyclic` phase wraps; another stays at 1."""
+    def of(cls, lengths: Array, cells: int, duration: float, log_variance: float) -> "PhaseModel":
+        """`lengths` and `duration` are in steps. A phase that reaches 1 stays there."""
         variance = _PACE_SPREAD**2 + log_variance
         usual = np.exp(-(LOG_PACES**2) / (2 * variance))
-        count = cells if cyclic else cells + 1
+        count = cells + 1
         targets = np.arange(count) + (cells / lengths[:, None] * PACES)[..., None]
         lower, share = np.divmod(targets.reshape(-1, count), 1)
-        pair = np.array([lower, lower + 1]).astype(int)
-        pair = pair % count if cyclic else np.minimum(pair, cells)
+        pair = np.minimum([lower, lower + 1], cells).astype(int)
         rows = pair + count * np.arange(len(lower))[:, None]
         columns = np.tile(np.arange(lower.size), 2)
         shift = sparse.csr_matrix(

@@ -31,11 +31,11 @@ def noise_variance(motions: Sequence[Array]) -> float:
     return float(typical / _MEDIAN_SHARE / _FOURTH_DIFFERENCE_GAIN)
 
 
-def acceleration_variance(motions: Sequence[Array]) -> float:
+def acceleration_variance(motions: Sequence[Array], period: float = np.inf) -> float:
     """That of the model's acceleration on one axis, from strides long enough to hide the noise."""
     variances = []
     for motion in motions:
-        lag = max(1, min(len(motion) // 16, 8))
+        lag = max(1, int(min(len(motion) / 16, period / 16, 8)))
         bends = motion[2 * lag :] - 2 * motion[lag:-lag] + motion[: -2 * lag]
         variances.append(np.mean(bends**2) / lag**4)
     return float(_PERSISTENCE * np.mean(variances)) + _LEAST_VARIANCE

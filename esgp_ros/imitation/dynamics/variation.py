@@ -24,13 +24,15 @@ _NARROWEST_FORK, _FORK_GAPS, _CERTAIN_FORK = 0.15, 3.0, 0.7
 class Variation:
     """
     Attributes:
-        spread: (stations,) the usual distance of a demonstration from their mean.
+        variance: (stations,) the mean squared distance of a demonstration from their mean.
+        spread: (stations,) its root, pooled along the motion and never zero.
         carry: (stations, stations) the share of an offset at one station that is expected to
             remain so many stations later: the regression C(s, s + Δ) / C(s, s), shrunk.
         axis_shares: (d,) how a deviation of unit length is shared among the axes.
         routes: (demonstrations,) a label that those which go the same way share.
     """
 
+    variance: Array
     spread: Array
     carry: Array
     axis_shares: Array
@@ -47,7 +49,10 @@ class Variation:
         carry = _carry(covariance, count)
         from_one_start = deviations - carry[0, :, None] * deviations[:, :1]
         spread = np.sqrt(pooled + _LEAST_SPREAD**2)
-        return cls(spread, carry, _axis_shares(aligned), _routes(from_one_start))
+        return cls(variance, spread, carry, _axis_shares(aligned), _routes(from_one_start))
+
+    def variance_at(self, progress: Array) -> Array:
+        return np.asarray(np.interp(progress, STATIONS, self.variance))
 
     def spread_at(self, progress: Array) -> Array:
         return np.asarray(np.interp(progress, STATIONS, self.spread))

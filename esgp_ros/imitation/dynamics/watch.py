@@ -27,7 +27,6 @@ class Watch:
         recent: the last few points, for the noise and for pauses.
         start: where the hand began.
         reach: the furthest that it has been from there.
-        hands: the smoothed hand at each step that the last point added to the match.
         route: the label of the exemplars that the forecast follows.
     """
 
@@ -38,7 +37,6 @@ class Watch:
     match: Match
     route: int
     at_start: bool
-    hands: tuple[Hand, ...] = ()
 
     @classmethod
     def first(cls, exemplars: Exemplars, point: Array, noise: float) -> "Watch":
@@ -53,12 +51,18 @@ class Watch:
         noise = max(noise, heard, self.match.course.exemplars.noise)
         radius = rest_radius(noise, len(point))
         reach = max(self.reach, float(np.linalg.norm(point - self.start)))
-        seen = replace(self, recent=recent, reach=reach, at_start=reach <= radius, hands=())
+        seen = replace(self, recent=recent, reach=reach, at_start=reach <= radius)
         if seen.at_start:
             return seen._restarted(recent[-WARM_UP:], noise)._rerouted()
         if self.at_start:
             seen = seen._from_onset(noise)
         return seen._stepped(point, noise, held=seen._is_paused(radius))._rerouted()
+
+    def route_by(self, weights: Array) -> int:
+        """The likeliest route, if the exemplars have these `weights`."""
+        chances = np.bincount(self.match.course.exemplars.variation.routes, weights)
+        chances[self.route] *= _ROUTE_LOYALTY
+        return int(chances.round(6).argmax())
 
     def _restarted(self, points: Array, noise: float) -> "Watch":
         course = self.match.course
@@ -77,7 +81,7 @@ class Watch:
         hand = self.hand.after(point, noise, self.match.course.exemplars.acceleration)
         if held:
             return replace(self, hand=hand)
-        return replace(self, hand=hand, match=self.match.after(hand), hands=(*self.hands, hand))
+        return replace(self, hand=hand, match=self.match.after(hand))
 
     def _is_paused(self, radius: float) -> bool:
         """Whether the hand stands still where the demonstrations went on."""
@@ -85,19 +89,16 @@ class Watch:
         if len(lately) < _PAUSE_STEPS or squared_norm(lately - lately[-1]).max() > radius**2:
             return False
         speeds = np.sqrt(squared_norm(self.match.course.velocities))
-        expected = self.match.weights @ (self.match.belief.sum(axis=1) * speeds).sum(axis=1)
+        expected = self.match.weights @ (self.match.phase_belief * speeds).sum(axis=1)
         return bool(expected * _PAUSE_STEPS > 3 * radius)
 
     def _rerouted(self) -> "Watch":
-        routes = self.match.course.exemplars.variation.routes
-        chances = np.bincount(routes, self.match.weights)
-        chances[self.route] *= _ROUTE_LOYALTY
-        return replace(self, route=int(chances.round(6).argmax()))
+        return replace(self, route=self.route_by(self.match.weights))
 
 
 def _first_hand(match: Match, point: Array, noise: float) -> Hand:
     """The velocity before a first point is guessed from the exemplars'."""
-    velocities = (match.belief.sum(axis=1)[..., None] * match.course.velocities).sum(axis=1)
+    velocities = match.velocities
     usual = match.weights @ velocities
     variance = np.mean((velocities - usual) ** 2 + velocities**2 / 10)
     return Hand(point, usual, np.diag([noise, variance]))

@@ -1,0 +1,186 @@
+"""The model of a motion that repeats: a mean cycle, which may travel, and a phase on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from esgp_ros.arrays import Array
+from esgp_ros.imitation.dynamics import smoothing
+from esgp_ros.imitation.dynamics.bundle import Bundle, strata
+from esgp_ros.imitation.dynamics.curves import at_steps, squared_norm, top_speed, travelled
+from esgp_ros.imitation.dynamics.cycles import PHASES, cut_cycles
+from esgp_ros.imitation.dynamics.fit import student_density
+from esgp_ros.imitation.dynamics.motion import Target
+from esgp_ros.imitation.dynamics.smoothing import Hand
+
+# The least spread of a cycle, as a share of its size, and of a log period.
+_LEAST_SPREAD, _LEAST_PACE_SPREAD = 0.03, 0.05
+# The phase is fitted to so many points of so many cycles, which count as so many observations.
+_WINDOW_POINTS, _WINDOW_CYCLES, _WINDOW_WEIGHT = 24, 2.0, 4.0
+# A motion is unfamiliar beyond so many spreads and this share of the cycle's size.
+_TOLERANCE, _LENIENCE = 4.0, 0.4
+_DEFAULT_CYCLES = 2
+_INERTIA = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Rhythm:
+    """
+    Attributes:
+        cycle: (PHASES + 1, d) the mean cycle. Its last point less its first is how far it travels.
+        spread: (d,) how far real cycles are from it.
+        period, pace_spread: its steps, and the standard deviation of their logarithm.
+        noise, acceleration: the variances of the smoothing model.
+        scale: what calibration multiplies the covariance by.
+    """
+
+    cycle: Array
+    spread: Array
+    period: float
+    pace_spread: float
+    noise: float
+    acceleration: float
+    seed: int
+    scale: float
+
+    @classmethod
+    def of(cls, motions: Sequence[Array], seed: int, scale: float) -> "Rhythm":
+        cycles, lengths = cut_cycles(motions)
+        travels = cycles[:, -1] - cycles[:, 0]
+        loops = cycles - np.linspace(-0.5, 0.5, PHASES + 1)[:, None] * travels[:, None]
+        travel, size = travels.mean(axis=0), np.sqrt(loops.var(axis=1).mean(axis=0).sum())
+        # Travel that chance could explain is none, or a wipe would creep off the table.
+        chance = 3 * np.sqrt(travels.var(axis=0).sum() / len(cycles)) + 0.15 * size
+        travel *= np.linalg.norm(travel) > chance
+        loops -= _along(loops.mean(axis=1, keepdims=True), travel)
+        noise = smoothing.noise_variance(motions)
+        return cls(
+            loops.mean(axis=0) + np.outer(np.linspace(0, 1, PHASES + 1), travel),
+            np.sqrt((loops.var(axis=0) + _LEAST_SPREAD**2 * loops.var(axis=(0, 1))).mean(axis=0)),
+            float(lengths.mean()),
+            float(np.hypot(np.log(lengths).std(), _LEAST_PACE_SPREAD)),
+            noise,
+            smoothing.acceleration_variance(motions, lengths.mean()),
+            seed,
+            scale,
+        )
+
+    @property
+    def travel(self) -> Array:
+        return np.asarray(self.cycle[-1] - self.cycle[0])
+
+    @property
+    def variance(self) -> float:
+        return float(squared_norm(self.spread)) + len(self.spread) * self.noise + 1e-12
+
+    @property
+    def top_speed(self) -> float:
+        return top_speed(self.cycle[None], np.array([self.period]))
+
+    def at(self, phases: Array) -> Array:
+        """Points (..., d) at `phases`, which count cycles."""
+        whole, part = np.divmod(phases.ravel(), 1)
+        points = at_steps(self.cycle, part * PHASES) + np.outer(whole, self.travel)
+        return np.asarray(points.reshape(*phases.shape, -1))
+
+    def begin(self, point: Array, noise: float) -> "RhythmMotion":
+        speed = travelled(self.cycle)[-1] / self.period
+        hand = Hand(point, 0 * point, np.diag([max(noise, self.noise), 10 * speed**2]))
+        return RhythmMotion(self, point[None], hand)
+
+
+class _Lock(NamedTuple):
+    """The phase now, its rate in cycles a step, the mean offset, and the squared misfit left."""
+
+    phase: float
+    rate: float
+    offset: Array
+    misfit: float
+
+
+@dataclass(frozen=True, eq=False)
+class RhythmMotion:
+    model: Rhythm
+    recent: Array
+    hand: Hand
+    finished: bool = False
+    end: None = None
+
+    @property
+    def elapsed(self) -> int:
+        return len(self.recent)
+
+    @property
+    def log_density(self) -> float:
+        model, lock, dims = self.model, self._lock, len(self.hand.position)
+        expected = np.diff(model.at(lock.phase - np.array([lock.rate, 0])), axis=0)[0]
+        tolerance = (travelled(model.cycle)[-1] / model.period / 2) ** 2 + 1e-12
+        position = student_density(np.array(self.stray**2), model.variance, dims)
+        velocity = student_density(squared_norm(self.hand.velocity - expected), tolerance, dims)
+        return float(position + velocity)
+
+    def after(self, point: Array, noise: float) -> "RhythmMotion":
+        model = self.model
+        recent = np.vstack([self.recent[-int(_WINDOW_CYCLES * model.period) :], point])
+        hand = self.hand.after(point, max(noise, model.noise), model.acceleration)
+        return replace(self, recent=recent, hand=hand)
+
+    def is_familiar(self, goal: Target | None) -> bool:
+        size = np.sqrt(self.model.cycle.var(axis=0).sum())
+        return bool(self.stray <= _TOLERANCE * self.model.variance**0.5 + _LENIENCE * size)
+
+    def bundle(self, goal: Target | None, steps: int | None) -> Bundle:
+        model, lock = self.model, self._lock
+        period = 1 / lock.rate
+        ahead = np.arange(max(steps or 0, round(_DEFAULT_CYCLES * period)) + 1.0)
+        deviates = np.append(0, ndtri(strata(model.seed, 1)))
+        rates = lock.rate * np.exp(model.pace_spread * deviates)
+        paths = model.at(lock.phase + np.outer(rates, ahead))
+        offset = self.hand.position - paths[0, 0]
+        kept = _along(offset, model.travel)
+        paths += kept + np.exp(-ahead / period)[:, None] * (offset - kept)
+        rise = 1 - np.exp(-4 * ahead / period)[:, None]
+        variance = rise**2 * (model.spread**2 + (offset - kept) ** 2) + 2 * model.noise
+        return Bundle(paths, np.sqrt(variance), period, _INERTIA * period, model.scale)
+
+    @property
+    def stray(self) -> float:
+        offset = self._lock.offset - _along(self._lock.offset, self.model.travel)
+        return float(np.sqrt(squared_norm(offset) + self._lock.misfit))
+
+    @cached_property
+    def _lock(self) -> _Lock:
+        """A grid search, then two finer ones about its best point."""
+        phases, paces = np.arange(48) / 48, np.linspace(-0.6, 0.6, 13)
+        for _ in range(3):
+            lock = self._best(phases, paces)
+            around = np.linspace(-1, 1, 9)
+            phases = lock.phase + (phases[1] - phases[0]) * around
+            paces = np.log(lock.rate * self.model.period) + (paces[1] - paces[0]) * around
+        return lock
+
+    def _best(self, phases: Array, log_paces: Array) -> _Lock:
+        model = self.model
+        ages = np.unique(np.linspace(0, len(self.recent) - 1, _WINDOW_POINTS).round().astype(int))
+        rates = np.exp(log_paces) / model.period
+        errors = self.recent[-1 - ages] - model.at(phases[:, None, None] - np.outer(rates, ages))
+        offsets = errors.mean(axis=2)
+        misfits = squared_norm(errors - offsets[:, :, None]).mean(axis=2)
+        # Over a part of a cycle, a motion has less time to leave its offset.
+        share = min(len(self.recent) / model.period, 1.0)
+        costs = (
+            _WINDOW_WEIGHT * misfits / (share**2 * model.variance + model.noise)
+            + squared_norm(offsets - _along(offsets, model.travel)) / (4 * model.variance)
+            + (log_paces / model.pace_spread) ** 2 / 4
+        )
+        best = np.unravel_index(costs.round(9).argmin(), costs.shape)
+        return _Lock(phases[best[0]], rates[best[1]], offsets[best], misfits[best])
+
+
+def _along(vectors: Array, direction: Array) -> Array:
+    """The part of `vectors` (..., d) along `direction` (d,), which may be zero."""
+    return np.asarray((vectors @ direction)[..., None] * direction / (direction @ direction or 1))
