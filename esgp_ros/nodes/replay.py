@@ -48,9 +48,10 @@ class ReplaySettings(Settings):
 
 class Replay(EsgpNode):
     def __init__(self, **options: Any) -> None:
+        # rclpy destroys a node even if its construction fails.
+        self._resources = ExitStack()
         super().__init__("replay", **options)
         self._settings = self.declare(ReplaySettings)
-        self._resources = ExitStack()
         self._source = self._open(self.declare(ReadSettings), self.declare(CutSettings))
         self._player = Player(self._source, self._settings.pause, self._settings.loop)
         self._clock_output = self.advertise(Clock, "/clock")

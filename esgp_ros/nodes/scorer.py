@@ -51,6 +51,8 @@ class ScorerSettings(Settings):
 
 class Scorer(EsgpNode):
     def __init__(self, **options: Any) -> None:
+        # rclpy destroys a node even if its construction fails.
+        self._bag: BagWriter | None = None
         super().__init__("scorer", **options)
         self._settings = self.declare(ScorerSettings)
         self._topic = self.declare(SourceSettings).source
