@@ -31,6 +31,7 @@ TASKS = {
     "contact": "esgp_ros.bench.nonstationary.contact",
     "tracking": "esgp_ros.bench.tracking",
     "robot": "esgp_ros.bench.robot",
+    "reading": "esgp_ros.bench.reading",
 }
 
 
