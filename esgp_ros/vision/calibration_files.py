@@ -85,6 +85,7 @@ def _read_fields(path: Path) -> Fields:
         raise EsgpError(f"cannot read the calibration: {error.strerror}") from error
     if len(text) > MAX_BYTES:
         raise EsgpError(f"a calibration file has at most {MAX_BYTES:,} bytes")
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     return _parse_ini(text) if "[CAMERA_CALIBRATION_" in text else _parse_yaml(text)
 
 

@@ -86,12 +86,12 @@ def _measure(image: Array, outline: Array) -> Feature:
     cv2.drawContours(inside, [outline], 0, 1, cv2.FILLED, offset=(-left, -top))
     colour = np.array(cv2.mean(window, inside)[:3])
     chroma = colour - colour.mean()
-    # 1 for the blob's own colour, 0 for any grey. The ramp is flat under shading and clutter.
+    # 1 for the blob's own colour, 0 for any grey. The ramp's floor hides a dull background.
     strength = window @ (chroma / max(chroma @ chroma, 1.0)).astype(np.float32)
     square = np.ones((3, 3), np.uint8)
-    weights = np.clip((strength - 0.2) / 0.6, 0, 1) * cv2.dilate(inside, square)
-    # A highlight is white, yet part of the marker.
-    moments = cv2.moments(np.maximum(weights, cv2.erode(inside, square)))
+    weights = np.clip((strength - 0.2) / 0.8, 0, 1) * cv2.dilate(inside, square)
+    # The core counts in full, whatever its shading, even where a highlight makes it white.
+    moments = cv2.moments(np.maximum(weights, cv2.erode(inside, square, iterations=MARGIN)))
     area = max(moments["m00"], 1e-9)
     centre = np.array([left + moments["m10"] / area, top + moments["m01"] / area])
     cut_off = min(x, y) == 0 or x + width == image.shape[1] or y + height == image.shape[0]

@@ -128,10 +128,10 @@ class StereoRig:
         for _ in range(REFINEMENTS):
             rows = np.flatnonzero(self._in_front(points))
             miss, jacobian = self._reprojection(points[rows], left[rows], right[rows])
-            gain = np.linalg.pinv(jacobian)
-            points[rows] += (gain @ miss[..., None])[..., 0]
+            spread = _inverse_gram(jacobian)
+            points[rows] += (spread @ (miss[:, None] @ jacobian).transpose(0, 2, 1))[..., 0]
         covariance, error = np.full((len(points), 3, 3), np.nan), np.full(len(points), np.nan)
-        covariance[rows] = gain @ gain.transpose(0, 2, 1)
+        covariance[rows] = (spread + spread.transpose(0, 2, 1)) / 2
         # Each image takes half of the gap between the rays, so the gap is √2 |r|.
         error[rows] = np.sqrt(2) * np.linalg.norm(miss, axis=1)
         rejected = ~self._in_front(points)
@@ -165,3 +165,11 @@ class StereoRig:
                 rays.scale @ (turn[:2] - slopes[..., None] * turn[2]) / own[:, 2:, None]
             )
         return np.concatenate(misses, axis=1), np.concatenate(jacobians, axis=1)
+
+
+def _inverse_gram(jacobians: Array) -> Array:
+    """(JᵀJ)⁻¹. The ridge gives a point in line with both cameras a vast variance, not an error."""
+    gram = jacobians.transpose(0, 2, 1) @ jacobians
+    ridge = 1e-14 * (1 + np.trace(gram, axis1=1, axis2=2))
+    inverse: Array = np.linalg.inv(gram + ridge[:, None, None] * np.eye(3))
+    return inverse

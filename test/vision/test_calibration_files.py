@@ -185,11 +185,11 @@ def files(request, tmp_path):
     return [opencv_file(tmp_path / "stereo.yml", **INTRINSICS, R=ROTATION, T=SHIFT)]
 
 
-def test_a_file_saved_on_windows_is_the_same(files):
+def test_a_file_copied_from_the_web_and_saved_on_windows_is_the_same(files):
     expected = StereoRig.from_files(*files).project(POINTS)
     np.testing.assert_allclose(expected, opencv_pixels(RIG, POINTS), atol=0.5)
     for path in files:
-        text = path.read_text().replace("\n", " \r\n") + "\r\n# café\r\n"
+        text = path.read_text().replace("\n", " \r\n").replace(": ", ":\xa0") + "\r\n# café\r\n"
         path.write_bytes(text.encode("utf-8-sig"))
     np.testing.assert_array_equal(StereoRig.from_files(*files).project(POINTS), expected)
 

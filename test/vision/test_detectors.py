@@ -49,6 +49,12 @@ def test_dim_light_and_a_highlight_leave_the_centre_in_place():
         np.testing.assert_allclose(green_in(changed)[0].pixel, pixel, atol=0.15)
 
 
+def test_a_ball_lit_from_one_side_moves_by_about_half_a_pixel_at_most():
+    image, (pixel,) = left_view([Ball(POINT)]), RIG.project(POINT[None])[0]
+    light = np.clip(0.7 + 0.03 * (np.arange(320) - pixel[0]), 0.4, 1)[:, None]
+    np.testing.assert_allclose(green_in((image * light).astype(np.uint8))[0].pixel, pixel, atol=0.6)
+
+
 def test_a_marker_cut_by_the_border_is_doubted():
     (pixel,) = RIG.project(POINT[None])[0]
     (feature,) = green_in(left_view([Ball(POINT)])[:, : round(pixel[0])].copy())

@@ -96,6 +96,13 @@ def test_cameras_one_above_the_other():
     np.testing.assert_allclose(rig.triangulate(*rig.project(POINTS)).points, POINTS, atol=1e-6)
 
 
+def test_a_point_in_line_with_both_cameras_is_not_given_a_depth():
+    ahead = Camera(RIG.left.size, RIG.left.matrix, from_rig=Transform(translation=-np.eye(3)[2]))
+    rig = StereoRig(replace(ahead, from_rig=Transform()), ahead)
+    found = rig.triangulate(*rig.project([[1e-9, 0.0, 2.0]]))
+    assert found.covariance[0, 2, 2] > 1e3
+
+
 def test_no_pixels_give_no_points():
     assert RIG.triangulate(np.empty((0, 2)), np.empty((0, 2))).covariance.shape == (0, 3, 3)
 
