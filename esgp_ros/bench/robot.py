@@ -35,7 +35,7 @@ from esgp_ros.vision.tracker import StereoTracker
 MODES = ("follow", "complete")
 VISITORS = 10
 HIT_RADIUS = 0.02
-_QUICK_SCENES = ("across", "waypoint")
+_QUICK_SCENES = ("across",)
 
 
 class Outcome(NamedTuple):

@@ -12,6 +12,7 @@ from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
 from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
 from esgp_ros.nodes import camera_messages, messages, motion_messages, qos
 from esgp_ros.nodes.base import EsgpNode, run_node
 from esgp_ros.nodes.forecast_messages import from_cloud
@@ -105,7 +106,12 @@ class Simulator(EsgpNode):
             return
         self._is_due = False
         watched = any(publisher.get_subscription_count() for publisher in self._images)
-        self._publish(self._show.step(look=watched))
+        try:
+            images = self._show.step(look=watched)
+        except EsgpError as error:
+            # The programme cannot go on from here.
+            raise SystemExit(f"error: {error}") from error
+        self._publish(images)
         if self._world.marker is None:
             self._pacer.excuse("tracker", self._world.stamp)
         if self._settings.supervise:

@@ -10,6 +10,7 @@ from PIL import Image
 from scipy.stats import chi2
 
 from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
 from esgp_ros.sim import icub
 from esgp_ros.sim.world import World, pinhole
@@ -71,6 +72,8 @@ class Animation:
         self._frames.append(frame)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        if not self._frames:
+            raise EsgpError("there is nothing to animate: no teacher or visitor has come")
         # With one palette and no dithering, still pixels repeat exactly and cost nothing.
         sample = np.vstack(self._frames[:: max(len(self._frames) // 12, 1)])
         palette = Image.fromarray(sample).quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=2)

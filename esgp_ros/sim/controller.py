@@ -32,7 +32,7 @@ class TrajectoryController:
         velocities: ArrayLike | None,
     ) -> None:
         """Replace the present trajectory. Joints that are not named stay where they are."""
-        if not set(names) <= set(self._names):
+        if len(set(names) & set(self._names)) < len(names):
             raise EsgpError(f"the joints are {', '.join(self._names)}, not {', '.join(names)}")
         times = finite_array(times, "the trajectory's time", (None,))
         if len(times) == 0 or (np.diff(times) <= 0).any():
