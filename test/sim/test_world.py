@@ -1,0 +1,83 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+from support.simulator import need_simulator
+
+need_simulator()
+
+from esgp_ros.motion import ik  # noqa: E402
+from esgp_ros.motion.mapping import map_positions  # noqa: E402
+from esgp_ros.motion.urdf import parse_chain  # noqa: E402
+from esgp_ros.sim import icub  # noqa: E402
+from esgp_ros.sim.demonstrators import Demonstrator  # noqa: E402
+from esgp_ros.sim.scenes import ARM_JOINTS, FRAME, ICUB_EXECUTOR, LEFT_EYE_POSE, SCENES  # noqa: E402
+from esgp_ros.sim.world import FRAME_NS, World  # noqa: E402
+from esgp_ros.vision.tracker import StereoTracker  # noqa: E402
+from esgp_ros.vision.transform import Transform  # noqa: E402
+
+
+@pytest.fixture(scope="module")
+def world():
+    with closing(World(SCENES["front"])) as world:
+        yield world
+
+
+@pytest.fixture(scope="module")
+def arm(world):
+    chain = parse_chain(icub.urdf_text(), FRAME, ICUB_EXECUTOR.tip_link)
+    return chain.locked({k: at for k, at in world.joint_positions.items() if k not in ARM_JOINTS})
+
+
+def a_reach(scene):
+    rng = np.random.default_rng(0)
+    return Demonstrator.random(rng).perform(SCENES[scene], rng)
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_the_eyes_see_each_reach_where_it_is_with_the_shipped_transform(world, scene):
+    tracker, errors = StereoTracker(world.rig), []
+    to_root = Transform.from_values(LEFT_EYE_POSE)
+    for frame, point in enumerate(a_reach(scene)[8:-18:2]):
+        world.place_hand(point)
+        (seen,) = tracker.track(2 * frame * FRAME_NS, *world.look())
+        errors.append(seen.markers[0].moved(to_root).point - point)
+    assert np.sqrt(np.mean(np.sum(np.square(errors), axis=1))) < 0.004
+
+
+def test_no_marker_is_seen_once_the_demonstrator_has_left(world):
+    world.place_hand(None)
+    tracker = StereoTracker(world.rig)
+    assert not any(tracker.track(frame * FRAME_NS, *world.look()) for frame in range(4))
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_each_reach_maps_to_where_the_arm_can_and_may_go(arm, scene):
+    points, joints = map_positions(a_reach(scene), ICUB_EXECUTOR), icub.HOME
+    assert (points > ICUB_EXECUTOR.workspace_min).all()
+    assert (points < ICUB_EXECUTOR.workspace_max).all()
+    for point in points[::4]:
+        joints, miss = ik.solve(arm, joints, point)
+        assert miss < 0.005
+
+
+def test_the_servos_follow_a_trajectory_and_the_hand_is_where_the_urdf_puts_it(world, arm):
+    now, goal = world.stamp / 1e9, icub.HOME + np.array([-0.4, 0.2, 0.3, -0.3, 0.3, -0.2, 0.1])
+    world.controller.follow(now, ARM_JOINTS, [now + 1], [goal], [0 * goal])
+    for step in range(1, 25):
+        world.step()
+        commanded, _ = world.controller.sample(now + step / 20)
+        np.testing.assert_allclose(world.trace[-1], commanded, atol=0.015)
+    np.testing.assert_allclose(world.hand, arm.forward(world.trace[-1])[:3, 3], atol=1e-6)
+
+
+def test_the_table_stops_the_hand(world, arm):
+    below = np.array([-0.25, -0.15, -0.08])
+    joints, miss = ik.solve(arm, icub.HOME, below)
+    assert miss < 0.01
+    now = world.stamp / 1e9
+    world.controller.follow(now, ARM_JOINTS, [now + 1], [joints], [0 * joints])
+    for _ in range(25):
+        world.step()
+    assert world.data.ncon
+    assert world.hand[2] > below[2] + 0.02
