@@ -41,7 +41,8 @@ def start(context):
     folder = FindPackageShare("esgp_ros").perform(context) + "/config"
 
     def node(name, chosen, **options):
-        files = filter(None, [f"{folder}/{name}.yaml", given["config"]])
+        shipped = [f"{folder}/{each}.yaml" for each in sorted({name, "replay"})]
+        files = filter(None, [*shipped, given["config"]])
         typed = {
             key: ParameterValue(value, value_type=type(value)) for key, value in chosen.items()
         }
@@ -61,7 +62,8 @@ def start(context):
     if is_on["tracker"]:
         nodes.append(node("tracker", {"use_sim_time": True}))
     if given["model"]:
-        nodes.append(node("generator", model_parameters(given["model"]) | {"use_sim_time": True}))
+        loading = model_parameters(given["model"], is_on["tracker"])
+        nodes.append(node("generator", loading | {"use_sim_time": True}))
     return nodes
 
 

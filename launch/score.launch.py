@@ -18,9 +18,12 @@ from esgp_ros.nodes.source_choice import model_parameters
 
 def scorer(context):
     given = context.launch_configurations
-    texts = model_parameters(given["model"]) | {"output": given["output"]}
+    texts = model_parameters(given["model"], given["tracker"] == "true") | {
+        "output": given["output"]
+    }
     chosen = {name: ParameterValue(text, value_type=str) for name, text in texts.items()}
-    parameters = [*filter(None, [given["config"]]), chosen | {"use_sim_time": True}]
+    shipped = FindPackageShare("esgp_ros").perform(context) + "/config/replay.yaml"
+    parameters = [*filter(None, [shipped, given["config"]]), chosen | {"use_sim_time": True}]
     options = {"parameters": parameters, "output": "screen", "on_exit": Shutdown()}
     return [Node(package="esgp_ros", executable="scorer", **options)]
 

@@ -27,7 +27,7 @@ from esgp_ros.settings import Settings, setting
 _CAMERA_MESSAGES = {
     kind.__name__: kind for kind in (CameraInfo, CompressedImage, Image, PointStamped)
 }
-_IMAGE_QUEUE = 30
+_IMAGE_QUEUE = 100
 _UNKNOWN_NOISE = np.zeros((6, 6))
 _TICK_SECONDS = 0.01
 # A subscriber learns of the match a little after the publisher does.

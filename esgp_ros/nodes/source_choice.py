@@ -6,7 +6,7 @@ from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.space import Kind
 
 
-def model_parameters(model: str) -> dict[str, str]:
+def model_parameters(model: str, tracked: bool = False) -> dict[str, str]:
     """The parameters with which a generator or a scorer loads `model` and hears its channels."""
     space = SkillLibrary.load(Path(model).expanduser()).space
     positions, values = space.columns(Kind.POSITION), space.columns(Kind.PLAIN)
@@ -14,6 +14,7 @@ def model_parameters(model: str) -> dict[str, str]:
         return {"model": model, "source": "marker"}
     if not positions:
         return {"model": model, "source": "joint_states"}
-    source = "markers" if len(positions) > 3 else "pose" if space.quaternions else "marker"
+    pose = "marker/pose" if tracked else "pose"
+    source = "markers" if len(positions) > 3 else pose if space.quaternions else "marker"
     beside = values + space.columns(Kind.JOINT)
     return {"model": model, "source": source, "gripper": space.names[beside[0]] if beside else ""}

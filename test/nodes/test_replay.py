@@ -19,11 +19,10 @@ from esgp_ros import Skill, SkillLibrary, Space, read_demonstrations
 from esgp_ros.evaluation.episodes import OURS, play
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.topics import header_stamp, position
-from esgp_ros.nodes.local_graph import lossless
 from esgp_ros.nodes.messages import nanoseconds
 from esgp_ros.sim.stereo_rig import SyntheticRig
 
-CONFIG = Path(__file__).parents[2] / "config"
+CONFIG = Path(__file__).parents[2] / "config/replay.yaml"
 MOTION = typical(reach)
 
 
@@ -35,16 +34,14 @@ def finish(graph, node):
 def score_live(folder, skill, bag, source="marker", tracked=False):
     """The graph of score.launch.py. Returns the folder that it records."""
     skill.save(model := folder / "reach.esgp")
-    shared = {"model": str(model), "source": source, "use_sim_time": True, **lossless(source)}
+    shared = {"model": str(model), "source": source, "use_sim_time": True}
     playing = {"input": str(bag), "rate": 2, "pause": 0.2, "wait_for": "generator,scorer"}
+    files = ["--params-file", str(CONFIG)]
     with running_graph(folder) as graph:
         if tracked:
-            graph.start(
-                "tracker", {"use_sim_time": True, **lossless("left/marker", "right/marker")}
-            )
-        graph.start("generator", shared, ["--params-file", str(CONFIG / "generator.yaml")])
-        scorer = graph.start("scorer", shared | {"output": str(folder / "run")}, vital=False)
-        files = ["--params-file", str(CONFIG / "replay.yaml")]
+            graph.start("tracker", {"use_sim_time": True}, files)
+        graph.start("generator", shared, files)
+        scorer = graph.start("scorer", shared | {"output": str(folder / "run")}, files, vital=False)
         assert finish(graph, graph.start("replay", playing, files, vital=False)) == 0
         assert finish(graph, scorer) == 0
     return folder / "run"
