@@ -41,8 +41,7 @@ class LiveMotion:
         return self.plan is not None and self.plan.forecast.status == Status.OK
 
     def observe(self, observations: Sequence[Observation]) -> None:
-        for observation in observations:
-            self._adopt(self.session.observe(*observation))
+        self._adopt(self.session.observe_all(observations))
 
     def steer(self, wishes: Wishes, goal: Array | None) -> None:
         via = self._still_ahead(wishes)

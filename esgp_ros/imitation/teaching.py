@@ -7,6 +7,7 @@ journal's new ones. So a crash between any two steps loses nothing and doubles n
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from esgp_ros.errors import EsgpError
@@ -50,7 +51,7 @@ class Teaching:
             else model / "demonstrations"
         )
         self._unsaved: list[tuple[str, Demonstration]] = []
-        self._shown_with: dict[str, SkillSettings] = {}
+        self._asked: dict[str, dict[str, Any]] = {}
 
     @property
     def space(self) -> Space | None:
@@ -91,7 +92,7 @@ class Teaching:
             raise EsgpError(f"the motion was not kept: {MAX_NEW} others are waiting for ~/train")
         named = Demonstration(shown.times, shown.points, shown.space, name_for_now())
         self._unsaved.append((skill, named))
-        self._shown_with[skill] = settings
+        self._ask(skill, settings)
         self._write_unsaved()
 
     def discard(self, skill: str) -> str:
@@ -110,10 +111,10 @@ class Teaching:
         """One for each skill that has changed.
 
         `settings` are for the `current` skill; another has those with which it was last shown.
-        Whatever they leave at its default, a saved skill keeps as it was.
+        A saved skill keeps each setting that has not been asked for.
         """
         self._write_unsaved()
-        self._shown_with[current] = settings
+        self._ask(current, settings)
         lessons = []
         saved: Mapping[str, Skill] = self.library or {}
         for name in sorted({*self.journal.skills(), *saved}):
@@ -138,13 +139,17 @@ class Teaching:
         for entry in learned.intersection(self.journal.names(name, Shelf.NEW)):
             self.journal.move(name, entry, Shelf.NEW, Shelf.LEARNED)
 
+    def _ask(self, skill: str, settings: SkillSettings) -> None:
+        """A setting has been asked for once it has left its default, even if it has gone back."""
+        asked, defaults = self._asked.setdefault(skill, {}), asdict(SkillSettings())
+        for key, value in asdict(settings).items():
+            if key in asked or value != defaults[key]:
+                asked[key] = value
+
     def _settings_of(self, skill: str, present: SkillSettings) -> SkillSettings:
         saved = self.library.get(skill) if self.library else None
-        settings = self._shown_with.get(skill, saved.settings if saved else present)
-        if saved:
-            defaults = asdict(SkillSettings())
-            asked = {key: own for key, own in asdict(settings).items() if own != defaults[key]}
-            settings = replace(saved.settings, **asked)
+        base = saved.settings if saved else SkillSettings() if skill in self._asked else present
+        settings = replace(base, **self._asked.get(skill, {}))
         return replace(settings, rate=self.library.rate) if self.library else settings
 
     def _taught(self, skill: str) -> tuple[Demonstration, ...]:

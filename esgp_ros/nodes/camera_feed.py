@@ -41,7 +41,7 @@ class CameraFeed:
         self._graph = graph
         self._rig = rig
         self._rng = rng
-        graph.probe.create_subscription(PointStamped, "marker", self.tracked.append, qos.reliable())
+        graph.probe.create_subscription(PointStamped, "marker", self._on_marker, qos.reliable())
         self._publishers = [
             graph.publisher(Image, topic, profile=qos.reliable(10)) for topic in _IMAGE_TOPICS
         ]
@@ -80,6 +80,9 @@ class CameraFeed:
             if number >= _FRAMES_IN_FLIGHT:
                 self._wait_for(self.stamp - _FRAMES_IN_FLIGHT * PERIOD)
         self._wait_for(self.stamp)
+
+    def _on_marker(self, message: PointStamped) -> None:
+        self.tracked.append(message)
 
     def _wait_for(self, stamp: int) -> None:
         self._graph.wait_for(

@@ -1,5 +1,6 @@
 """The generator node: the first points of a motion in, the rest of it out."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from esgp_ros.settings import Settings, setting
 # Each point costs a forecast, so a long queue would only make the outputs late.
 _QUEUE = 512
 _RATE_WITH_NO_SKILL = 20.0
+_BUSY = (State.WARMING_UP, State.FOLLOWING, State.PLAYING)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Generator(EsgpNode):
         self._wishes = self.declare(Wishes, ["skill", "via", "speed", "horizon"], self._rewish)
         self._follower: Follower | None = None
         self._early = EarlyPoints(self._settings.max_gap, _QUEUE)
+        self._loader = ThreadPoolExecutor(max_workers=1)
+        self._loading: Future[SkillLibrary] | None = None
         self._goal: Any = None
         self._published: Plan | None = None
         self._rate = _RATE_WITH_NO_SKILL
@@ -83,14 +87,20 @@ class Generator(EsgpNode):
     def _on_skills(self, message: Any) -> None:
         # Points that were sent before these skills are no part of a motion for them.
         self._source.drain()
-        try:
-            library = SkillLibrary.from_bytes(message.data.tobytes())
-        except EsgpError as error:
-            raise EsgpError(f"the new skills were refused: {error}") from error
-        self._use(library)
-        for early in self._early.take():
-            with self.guard():
-                self._on_message(early)
+        self._collect_skills(wait=True)
+        self._loading = self._loader.submit(SkillLibrary.from_bytes, message.data.tobytes())
+        self._collect_skills(wait=self._follower is None or self._follower.state not in _BUSY)
+
+    def _collect_skills(self, wait: bool = False) -> None:
+        """Loading takes tens of milliseconds a skill, for which a motion must not be held up."""
+        if self._loading is None or not (wait or self._loading.done()):
+            return
+        loading, self._loading = self._loading, None
+        with self.guard("the new skills were refused"):
+            self._use(loading.result())
+            for early in self._early.take():
+                with self.guard():
+                    self._on_message(early)
 
     def _use(self, library: SkillLibrary) -> Follower:
         if self._follower:
@@ -144,6 +154,7 @@ class Generator(EsgpNode):
 
     def _reset(self) -> str:
         self._source.drain()
+        self._collect_skills(wait=True)
         self._goal = None
         self._early.take()
         if self._follower:
@@ -163,6 +174,7 @@ class Generator(EsgpNode):
         return f"playing {motion.session.skill_name!r}"
 
     def _tick(self) -> None:
+        self._collect_skills()
         follower = self._follower
         step = follower.tick() if follower else None
         self._publish()

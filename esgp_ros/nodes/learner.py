@@ -184,7 +184,7 @@ class Learner(EsgpNode):
             self._publish()
             count = len(result.demonstrations)
             reply.success = True
-            reply.message = f"learned {name!r} from {count} demonstrations. {result.report}"
+            reply.message = f"learned {name!r} from {count} demonstrations\n{result.report}"
             self.get_logger().info(reply.message)
         return reply
 

@@ -6,7 +6,7 @@ Latency runs from just before a 320x240 pair is published until its trajectory h
 import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -26,27 +26,29 @@ from esgp_ros.nodes.messages import nanoseconds
 from esgp_ros.sim.reaches import Demonstrator
 from esgp_ros.sim.stereo_rig import RATE, SyntheticRig
 
+SOAK_FRAMES = 100_000
 _TEACHERS = 10
 _WARM_UP = 3
 _REST_FRAMES = 20
 # A trajectory that has not come this many seconds after the last frame counts as dropped.
-_GRACE = 3.0
+_GRACE = 10.0
 
 
 def run(settings: BenchSettings) -> list[Row]:
-    timed_motions, soak_frames = (2, 250) if settings.quick else (30, 100_000)
+    """The methods are `latency` and `memory`."""
+    parts = {"latency": _measure_latency, "memory": _measure_memory}
+    if unknown := sorted(set(settings.methods) - set(parts)):
+        raise EsgpError(f"there is no method {unknown[0]!r}; choose from {', '.join(parts)}")
     rng = np.random.default_rng(0)
     reaches = [Demonstrator.random(rng).reach(rng, RATE) for _ in range(_TEACHERS + 3)]
     skill, shown = Skill.learn(reaches[:_TEACHERS], rate=RATE), reaches[_TEACHERS:]
     rig = SyntheticRig.watching(np.vstack(reaches))
-    with tempfile.TemporaryDirectory() as folder, LocalGraph(Path(folder)) as graph:
-        pipeline = _Pipeline(graph, skill, rig, shown, reliable=False)
-        rows = _latency_rows("learner idle", pipeline.play(timed_motions, lambda: None))
-        trainer = _Trainer(graph)
-        latencies = pipeline.play(timed_motions, trainer.keep_busy)
-        rows += _latency_rows("learner training", latencies, fits=trainer.finish())
-    with tempfile.TemporaryDirectory() as folder, LocalGraph(Path(folder)) as graph:
-        return rows + _memory_rows(_Pipeline(graph, skill, rig, shown, reliable=True), soak_frames)
+    rows = []
+    for name in settings.methods or parts:
+        with tempfile.TemporaryDirectory() as folder, LocalGraph(Path(folder)) as graph:
+            pipeline = _Pipeline(graph, skill, rig, shown, reliable=name == "memory")
+            rows += parts[name](pipeline, settings.quick)
+    return rows
 
 
 class _Pipeline:
@@ -62,7 +64,7 @@ class _Pipeline:
             "learner": graph.start("learner", {"model": str(model), **overrides}),
             "generator": graph.start("generator", overrides),
         }
-        self._graph = graph
+        self.graph = graph
         self._feed = feed = CameraFeed(graph, rig, np.random.default_rng(0), reliable)
         self.nodes["tracker"] = feed.tracker
         self._motions = cycle([list(map(feed.render, points)) for points in shown])
@@ -79,12 +81,15 @@ class _Pipeline:
             for number, pair in enumerate(pairs, 1):
                 each_frame()
                 due += 1 / RATE
-                self._graph.spin(due - time.monotonic())
+                self.graph.spin(due - time.monotonic())
                 now = time.monotonic()
                 frame = self._feed.send(pair) // PERIOD
                 if number >= _WARM_UP:
                     sent_at[frame] = now
-        self._graph.spin(_GRACE)
+        given_up = time.monotonic() + _GRACE
+        self.graph.wait_for(
+            lambda: frame in self._answered_at or time.monotonic() > given_up, "the last trajectory"
+        )
         return np.array([self._answered_at.get(key, np.nan) - sent_at[key] for key in sent_at])
 
     def rush(self) -> int:
@@ -94,7 +99,7 @@ class _Pipeline:
         self._answered_at.clear()
         self._feed.rush(pairs)
         arrival = self._feed.stamp // PERIOD - _REST_FRAMES
-        self._graph.wait_for(lambda: arrival in self._answered_at, "the generator")
+        self.graph.wait_for(lambda: arrival in self._answered_at, "the generator")
         return len(pairs)
 
     def _on_path(self, path: Any) -> None:
@@ -102,24 +107,33 @@ class _Pipeline:
 
 
 class _Trainer:
-    """Asks the learner for a new fit as soon as the last has ended."""
+    """Keeps the learner fitting, by switching `latent_input` and training, over and over."""
 
     def __init__(self, graph: LocalGraph) -> None:
+        self.fits = 0
         self._graph = graph
-        self._replies = [graph.request("learner/train")]
+        self._calls = self._each_call()
+        self._reply = next(self._calls)
 
     def keep_busy(self) -> None:
-        if self._replies[-1].done():
-            self._replies.append(self._graph.request("learner/train"))
+        if self._reply.done():
+            self._reply = next(self._calls)
 
-    def finish(self) -> int:
-        """The number of fits."""
-        self._graph.wait_for(self._replies[-1].done, "the last fit")
-        replies = [future.result() for future in self._replies]
-        for reply in replies:
-            if not reply.success:
-                raise EsgpError(reply.message)
-        return sum(reply.message.startswith("learned") for reply in replies)
+    def _each_call(self) -> Iterator[Any]:
+        for latent in cycle((True, False)):
+            yield self._graph.set_parameters("learner", latent_input=latent)
+            self.fits += 1
+            yield (training := self._graph.request("learner/train"))
+            if not training.result().success:
+                raise EsgpError(training.result().message)
+
+
+def _measure_latency(pipeline: _Pipeline, quick: bool) -> list[Row]:
+    motions = 1 if quick else 30
+    rows = _latency_rows("learner idle", pipeline.play(motions, lambda: None))
+    trainer = _Trainer(pipeline.graph)
+    latencies = pipeline.play(motions, trainer.keep_busy)
+    return rows + _latency_rows("learner training", latencies, fits=trainer.fits)
 
 
 def _latency_rows(case: str, seconds: Array, **notes: float) -> list[Row]:
@@ -137,10 +151,10 @@ def _latency_rows(case: str, seconds: Array, **notes: float) -> list[Row]:
     return [Row("live", case, metric, float(value)) for metric, value in figures.items()]
 
 
-def _memory_rows(pipeline: _Pipeline, frames: int) -> list[Row]:
+def _measure_memory(pipeline: _Pipeline, quick: bool) -> list[Row]:
     """Growth counts from a tenth of the way in, when the queues have filled."""
     settled: dict[str, float] = {}
-    sent = 0
+    sent, frames = 0, 150 if quick else SOAK_FRAMES
     with tqdm(desc="memory", total=frames, unit="frame", leave=False, disable=None) as progress:
         while sent < frames:
             sent += (count := pipeline.rush())

@@ -19,8 +19,9 @@ from typing import Any
 import rclpy
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import ListParameters
+from rcl_interfaces.srv import ListParameters, SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
@@ -206,6 +207,12 @@ class LocalGraph:
         future = self.request(service, request, kind)
         self.wait_for(future.done, f"the reply of {service}")
         return future.result()
+
+    def set_parameters(self, node: str, **changes: object) -> Any:
+        """Begin to change parameters, all or none, and return the future."""
+        parameters = [Parameter(key, value=changes[key]).to_parameter_msg() for key in changes]
+        request = SetParametersAtomically.Request(parameters=parameters)
+        return self.request(f"{node}/set_parameters_atomically", request, SetParametersAtomically)
 
     def spin(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

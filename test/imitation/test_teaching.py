@@ -93,8 +93,11 @@ def test_a_saved_skill_keeps_its_settings_but_for_those_that_are_asked(tmp_path)
     model = tmp_path / "reach.esgp"
     Skill.learn([timed(reach(0)[::3])], rate=10, seed=7).save(model)
     assert not lessons(Teaching(model))
-    (lesson,) = lessons(Teaching(model), latent_input=True)
-    assert lesson.settings == SkillSettings(rate=10, seed=7, latent_input=True)
+    teaching = Teaching(model)
+    for wanted in (True, False):
+        (lesson,) = lessons(teaching, latent_input=wanted)
+        teaching.adopt("reach", lesson.learn())
+        assert Skill.load(model).settings == SkillSettings(rate=10, seed=7, latent_input=wanted)
 
 
 @pytest.mark.parametrize("renames", range(3))

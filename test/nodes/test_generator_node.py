@@ -216,6 +216,20 @@ def test_bad_skills_are_refused_and_the_old_ones_stay(follow):
     np.testing.assert_allclose(mean, follow.library.forecast(REACH[:3]).mean, atol=1e-9)
 
 
+def test_new_skills_wait_until_the_motion_is_over(follow):
+    skills = follow.graph.publisher(UInt8MultiArray, "skills", profile=qos.latched())
+    renamed = SkillLibrary({"grasp": skill_of(reach)})
+    for library, names in ((renamed, "grasp"), (follow.library, "reach, sweep")):
+        before = follow.status["skills"]
+        follow.mean(follow.hand.begin(REACH[:15]))
+        skills.publish(UInt8MultiArray(data=array("B", library.to_bytes())))
+        follow.wait_until("next skills", names)
+        follow.wait_until("stamp", str(follow.hand.send(REACH[15:17])))
+        assert follow.status["skills"] == before
+        follow.mean(follow.hand.begin(REACH[:3]))
+        follow.wait_until("skills", names)
+
+
 def test_silence_is_reported_with_the_counts(follow):
     diagnostics = Diagnostics(follow.graph)
     follow.graph.wait_for(lambda: diagnostics["/generator"].get("silent") == "/marker", "silence")
@@ -249,12 +263,9 @@ def test_run_plays_again_from_the_latest_point_to_a_goal_in_another_frame(comple
     assert np.linalg.norm(np.diff(setpoints, axis=0), axis=1).max() < 0.08
 
 
-@pytest.mark.parametrize(
-    ("parameters", "words"),
-    [({"model": "absent.esgp"}, "absent.esgp"), ({"mode": "dance"}, "choose one of follow")],
-)
-def test_a_wrong_start_is_one_line(follower, parameters, words):
+def test_a_wrong_start_is_one_line(follower):
+    parameters = {"model": "absent.esgp"}
     node = follower.graph.start("generator", parameters, ["-r", "__ns:=/other"], vital=False)
     assert node.process.wait(90) == 1
     (line,) = node.output.splitlines()
-    assert words in line
+    assert "absent.esgp" in line

@@ -46,13 +46,14 @@ def test_services_record_discard_and_train_under_any_name(graph):
         hand.send(reach(person)[-1:] + 0.01, frame="camera")
         assert f"demonstration {person + 1} " in succeed(graph, "stop")
     succeed(graph, "discard")
-    assert set_parameters(graph, "learner", skill="sweep").successful
+    assert set_parameters(graph, "learner", skill="sweep", latent_input=True).successful
     succeed(graph, "start")
     hand.begin(sweep(0))
     succeed(graph, "train")
 
     library = SkillLibrary.load(folder)
     assert sorted(library) == ["../reach", "sweep"]
+    assert [skill.settings.latent_input for skill in library.values()] == [False, True]
     assert not list(graph.folder.glob("*.esgp"))
     assert (library.rate, library.space.frame) == (20.0, "table")
     for person, shown in zip(range(2), library["../reach"].demonstrations, strict=True):

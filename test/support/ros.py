@@ -9,9 +9,6 @@ need_modules("rclpy")
 # Without this, a number of the wrong type in a message is sent as garbage.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
-from rcl_interfaces.srv import SetParametersAtomically  # noqa: E402
-from rclpy.parameter import Parameter  # noqa: E402
-
 from esgp_ros.nodes.local_graph import Diagnostics, LocalGraph, values  # noqa: E402
 
 __all__ = ["EPOCH_NS", "Diagnostics", "running_graph", "set_parameters", "values"]
@@ -33,8 +30,6 @@ def running_graph(folder):
 
 def set_parameters(graph, node, **changes):
     """Returns the result, with `successful` and `reason`."""
-    parameters = [
-        Parameter(name, value=value).to_parameter_msg() for name, value in changes.items()
-    ]
-    request = SetParametersAtomically.Request(parameters=parameters)
-    return graph.call(f"{node}/set_parameters_atomically", request, SetParametersAtomically).result
+    reply = graph.set_parameters(node, **changes)
+    graph.wait_for(reply.done, "the change of parameters")
+    return reply.result().result
