@@ -6,6 +6,7 @@ from pathlib import Path
 import ezc3d
 import numpy as np
 
+from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.space import Space
 from esgp_ros.io import units
@@ -16,6 +17,7 @@ from esgp_ros.io.recording import (
     check_file_size,
     only,
     unused_name,
+    warn,
 )
 
 
@@ -25,7 +27,7 @@ def read_c3d(path: Path) -> Recording:
         content = ezc3d.c3d(str(path))
     except (OSError, ValueError, RuntimeError, IndexError) as error:
         raise EsgpError(f"it is not a readable C3D file: {error}") from error
-    points = content["data"]["points"][:3]
+    points = _whole_frames(path, content["data"]["points"][:3])
     rate = content["header"]["points"]["frame_rate"]
     parameters = content["parameters"]
     # Positions are in millimetres unless the file says otherwise.
@@ -45,3 +47,14 @@ def read_c3d(path: Path) -> Recording:
 
     analogs = dict.fromkeys(parameters["ANALOG"]["LABELS"]["value"], "analog channel")
     return Recording("C3D file", dict.fromkeys(row_of, "position"), load, only(row_of), analogs)
+
+
+def _whole_frames(path: Path, points: Array) -> Array:
+    """Of a file that was cut short, ezc3d gives what there is, and rewrites the header to match."""
+    first, last = np.fromfile(path, "<u2", count=2, offset=6).tolist()
+    promised, held = last - first + 1, points.shape[2]
+    # A recording that is too long for the header's 16 bits has the largest value there.
+    if 0 < held < promised and last < 0xFFFF:
+        warn(path, f"it was cut short; {held - 1} of its {promised} frames are read")
+        return points[:, :, :-1]
+    return points

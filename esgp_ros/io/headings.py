@@ -53,6 +53,7 @@ def find_bodies(headings: Iterable[Heading], unit: str) -> dict[str, Columns]:
 
 
 def body_columns(axes: dict[str, Heading], unit: str = "") -> Columns:
+    axes = {"qw": axes["w"], **axes} if "w" in axes else axes
     space = Space.pose() if axes.keys() >= set(QUATERNION_AXES) else Space.position()
     position = [axes[axis] for axis in POSITION_AXES]
     # A unit that is given once, as in `x [mm], y, z`, holds for the whole position.

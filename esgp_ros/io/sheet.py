@@ -124,9 +124,13 @@ class Sheet:
         """The `wanted` columns from row `start` to the end, or to the row that `ends` the table."""
         texts: dict[int, list[str]] = {column: [] for column in wanted}
         lines: list[int] = []
+        # Files that were joined end to end repeat their header.
+        header = next((row for row in reversed(self.head[:start]) if any(row)), None)
         for line, row in self._without_summary(self.rows(start)):
             if ends and ends(row):
                 break
+            if row == header:
+                continue
             if any(row[width:]):
                 raise EsgpError(f"line {line} has {len(row)} cells, but the table has {width}")
             row += [""] * (width - len(row))
@@ -138,16 +142,17 @@ class Sheet:
         return {column: Cells(column, text, lines) for column, text in texts.items()}
 
     def _without_summary(self, rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
-        """A spreadsheet's last row may be a total. A demonstration of that name has more rows."""
+        """The last row may be a note or a total. A demonstration of that name has more rows."""
         before, last = (0, [""]), next(rows, None)
         if last is None:
             return
         for entry in rows:
             yield last
             before, last = last, entry
-        line, (label, *_) = last
-        if label.lower().rstrip(":") in _SUMMARIES and label != before[1][0]:
-            warn(self.path, f"line {line}, {label!r}, is left out")
+        line, (label, *rest) = last
+        is_note = not any(rest) and not is_number(label)
+        if is_note or (label.lower().rstrip(":") in _SUMMARIES and label != before[1][0]):
+            warn(self.path, f"line {line}, {label[:40]!r}, is left out")
         else:
             yield last
 

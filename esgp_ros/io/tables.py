@@ -20,7 +20,8 @@ from esgp_ros.io.sheet import MISSING, Row, Sheet, cell_at, is_comment, is_numbe
 
 # In order of preference, without spaces or punctuation.
 _TIME = ("time", "t", "timestamp", "stamp", "times", "elapsed", "elapsedtime", "datetime")
-_UNIT_AS_TIME = ("seconds", "secs", "sec", "ms", "millis", "ns")
+_SECONDS = ("seconds", "secs", "sec")
+_UNIT_AS_TIME = (*_SECONDS, "ms", "millis", "ns", "nsec")
 _NANOSECONDS = ("nanosec", "nsec", "nsecs")
 _DEMO = ("demo", "demonstration", "demoid", "episode", "trial")
 _COUNTER = ("frame", "sample", "step", "index", "seq", "row", "")
@@ -78,8 +79,12 @@ def _headings(above: Sequence[Row], body: Sequence[Row]) -> list[Heading]:
     groups = rows[rows.index(names) - 1] if rows.index(names) else []
     headings = []
     for column, cell in enumerate(_qualified(names, groups)):
-        name, unit = units.split_unit(cell)
-        headings.append(Heading(column, name, unit or _bare_unit(cell_at(unit_row, column))))
+        is_stamp_field = _key(cell) in _SECONDS + _NANOSECONDS
+        name, unit = (cell, "") if is_stamp_field else units.split_unit(cell)
+        unit = unit or _bare_unit(cell_at(unit_row, column))
+        if "\N{REPLACEMENT CHARACTER}" in unit:
+            raise EsgpError(f"the unit of {name!r} is unreadable; save the file as CSV (UTF-8)")
+        headings.append(Heading(column, name, unit))
     return headings
 
 
@@ -108,7 +113,8 @@ def _qualified(names: Row, groups: Row) -> Row:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
+    """`header.stamp.sec` and `stamp_sec` are `sec`, and `header.frame_id` is `frameid`."""
+    return re.sub(r"^header[\W_]|(?<![a-z])stamp[\W_](?=n?sec|nanosec)|[\W_]", "", name.lower())
 
 
 def _find(headings: Sequence[Heading], keys: Sequence[str]) -> list[Heading]:
@@ -125,7 +131,8 @@ def _with_header(
     clock = _clock(headings, numeric)
     demo = next((heading.column for heading in _find(headings, _DEMO)), None)
     frames = [heading.column for heading in _find(headings, ("frameid",)) if heading not in numeric]
-    spent = {demo, *frames, *clock.columns}
+    stamp = _header_stamp(numeric)
+    spent = {demo, *frames, *clock.columns, *(stamp.columns if stamp else ())}
     spent |= {heading.column for heading in _find(headings, (*_TIME, *_COUNTER, "frameid"))}
     rest = [heading for heading in headings if heading.column not in spent]
     tracks = _tracks(rest, numeric, unit)
@@ -135,8 +142,8 @@ def _with_header(
     others = {heading.name: "no numbers" for heading in rest if heading.column not in used}
     if others:
         warn(sheet.path, f"columns without numbers are left out: {listed(others)}")
-    if frames:
-        tracks = {name: replace(columns, frame=frames[0]) for name, columns in tracks.items()}
+    frame, stamp = next(iter(frames), None), None if stamp == clock else stamp
+    tracks = {name: replace(columns, frame=frame, stamp=stamp) for name, columns in tracks.items()}
     return Layout(sheet, start, len(headings), clock, tracks, demo, others=others)
 
 
@@ -151,9 +158,16 @@ def _clock(headings: Sequence[Heading], numeric: Sequence[Heading]) -> Clock:
     if not times:
         counters = _find(numeric, _COUNTER[:3])
         return Clock(counters[0].column, timed=False) if counters else UNTIMED
-    time, fractions = times[0], _find(numeric, _NANOSECONDS)
+    time, stamp = times[0], _header_stamp(numeric)
+    if stamp and stamp.column == time.column:
+        return stamp
     unit = time.unit or (_key(time.name) if _key(time.name) in _UNIT_AS_TIME else "")
-    return Clock(time.column, stated_unit(unit), fractions[0].column if fractions else None)
+    return Clock(time.column, stated_unit(unit))
+
+
+def _header_stamp(numeric: Sequence[Heading]) -> Clock | None:
+    whole, fraction = _find(numeric, _SECONDS), _find(numeric, _NANOSECONDS)
+    return Clock(whole[0].column, 1.0, fraction[0].column) if whole and fraction else None
 
 
 def _tracks(

@@ -46,18 +46,37 @@ def test_rostopics_rows_from_two_publishers_are_not_mixed(tmp_path):
         read_demonstrations(path)
 
 
-def test_c3d_markers_are_read_and_a_hidden_frame_is_reported(tmp_path):
+def write_c3d(path, markers):
+    """`markers` are each (frames, 3), in metres."""
     content = ezc3d.c3d()
     content["parameters"]["POINT"]["RATE"]["value"] = [100]
     content["parameters"]["POINT"]["UNITS"]["value"] = ["mm"]
-    content["parameters"]["POINT"]["LABELS"]["value"] = ["cup", "elbow"]
-    points = np.ones((4, 2, 3))
-    points[:3, 0], points[:3, 1, 1] = np.transpose(PLACES) * 1000, np.nan
-    content["data"]["points"] = points
-    content.write(str(path := tmp_path / "take.c3d"))
+    content["parameters"]["POINT"]["LABELS"]["value"] = list(markers)
+    places = np.moveaxis(list(markers.values()), 2, 0) * 1000
+    content["data"]["points"] = np.concatenate([places, np.ones_like(places[:1])])
+    content.write(str(path))
+    return path
+
+
+def test_c3d_markers_are_read_and_a_hidden_frame_is_reported(tmp_path):
+    elbow = [[1, 1, 1], [np.nan] * 3, [1, 1, 1]]
+    path = write_c3d(tmp_path / "take.c3d", {"cup": PLACES, "elbow": elbow})
     assert_motion(read_demonstrations(path, None, select="cup")[0], [0, 0.01, 0.02], PLACES)
     with pytest.warns(EsgpWarning, match="1 of 3 samples"):
         read_demonstrations(path, select="elbow")
+
+
+def test_a_c3d_file_that_was_cut_short_says_so(tmp_path):
+    places = np.linspace([0.1, 0.2, 0.3], [0.5, 0.4, 0.1], 200)
+    content = write_c3d(path := tmp_path / "take.c3d", {"cup": places}).read_bytes()
+    for size in range(2000, 4000, 333):
+        path.write_bytes(content[:size])
+        with pytest.warns(EsgpWarning, match=r"cut short; \d+ of its 200 frames"):
+            (motion,) = read_demonstrations(path, None)
+        np.testing.assert_allclose(motion.points, places[: len(motion.points)], atol=1e-6)
+    path.write_bytes(content[:100])
+    with pytest.raises(EsgpError, match="not a readable C3D file"):
+        read_demonstrations(path)
 
 
 @pytest.fixture

@@ -53,6 +53,12 @@ UNTIDY = {
     "epoch nanoseconds": table("timestamp,x,y,z", EPOCH_NS, *POINTS.T),
     "nanoseconds from zero": table("time,x,y,z", TIMES * 1e9, *POINTS.T),
     "sec and nanosec": table("sec,nanosec,x,y,z", [132] * 12, TIMES * 1e9, *POINTS.T),
+    "record time and header stamp": table(
+        "Time,header.seq,header.stamp.secs,header.stamp.nsecs,x,y,z",
+        *(3 * TIMES, np.arange(12), [132] * 12, TIMES * 1e9, *POINTS.T),
+    ),
+    "stamp fields": table("stamp_sec,stamp_nsec,x,y,z", [132] * 12, TIMES * 1e9, *POINTS.T),
+    "repeated header": CLEAN.replace("\n0.3,", "\ntime,x,y,z\n0.3,"),
     "dates": table("time,x,y,z", [f"2025-05-09 18:01:{t:05.2f}" for t in TIMES], *POINTS.T),
     "message fields": "time,pose.position.x,pose.position.y,pose.position.z\n" + BODY,
     "ros2 topic echo": table("", ["132"] * 12, (TIMES * 1e9).round(), ["map"] * 12, *POINTS.T),
@@ -73,6 +79,7 @@ def test_an_untidy_table_reads_as_the_clean_one(read, text):
         (BODY, "taken as time, x, y, z"),
         (CLEAN + "Total,3.3,2,-1,17\n", "line 14, 'Total', is left out"),
         (CLEAN + BODY.splitlines()[-1], "1 of 13 samples repeat a time"),
+        (CLEAN + "\nExported by a tool\n", "line 15, 'Exported by a tool', is left out"),
         (CLEAN + ",1,2,3\n", "for want of a time: line 14"),
         (table("time,x,y,z,note", TIMES, *POINTS.T, ["ok"] * 12), "left out: note"),
         (table("time,x,y,z", TIMES[::-1], *POINTS[::-1].T), "out of order"),
@@ -114,6 +121,7 @@ def test_a_long_gap_is_reported(read):
         (CLEAN + BODY, "time goes back .* add a demo column or use --cut"),
         (table("x,y,z", *POINTS.T), "no clock.*--input-rate"),
         (table("time,x,y,z", TIMES * 1e3, *POINTS.T), "rises by 50 a row.*time \\[ms\\]"),
+        ("time,elbow [°]\n0,90\n".encode("cp1252"), "unit of 'elbow' is unreadable"),
         ("time,x,x,z\n" + BODY, "several columns named 'x'"),
         ("time,x [furlong],y,z\n" + BODY, "positions are in 'furlong'"),
     ],
@@ -142,7 +150,7 @@ def test_demonstrations_go_by_their_label_however_it_is_typed(read):
 
 def test_columns_make_poses_markers_and_joints(read):
     turn = np.tile([0.8, 0.0, 0.6, 0.0], (12, 1))
-    (pose,) = read(table("t,qw,qx,qy,qz,x,y,z,gripper", TIMES, *turn.T, *POINTS.T, TIMES))
+    (pose,) = read(table("t,w,qx,qy,qz,x,y,z,gripper", TIMES, *turn.T, *POINTS.T, TIMES))
     assert pose.space == Space.pose(extras=["gripper"])
     np.testing.assert_allclose(pose.points[1], [*POINTS[1], 0.0, 0.6, 0.0, 0.8, 0.05])
 
