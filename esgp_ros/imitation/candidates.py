@@ -55,16 +55,16 @@ class Candidates:
             raise EsgpError(f"{what} holds a number over the limit of {LARGEST:g}")
         return points
 
-    def shown(self, prefix: ArrayLike) -> "Candidates":
+    def shown(self, prefix: ArrayLike, steering: Steering) -> "Candidates":
         points = self.checked(prefix, "the prefix", (None,))
         if len(points) < WARM_UP:
             raise EsgpError(f"a forecast needs {WARM_UP} points, but the prefix has {len(points)}")
-        return self.after(points, None)
+        return self.after(points, None, steering)
 
-    def after(self, points: Array, covariance: Array | None) -> "Candidates":
+    def after(self, points: Array, covariance: Array | None, steering: Steering) -> "Candidates":
         """Having also seen `points` (n, d), which are at the skills' rate."""
         motions = {
-            name: forecaster.watched(self.motions.get(name), points, covariance)
+            name: forecaster.watched(self.motions.get(name), points, covariance, steering)
             for name, forecaster in self.forecasters.items()
         }
         return Candidates(self.forecasters, motions)

@@ -19,14 +19,17 @@ class Forecaster:
     model: Stroke | Rhythm
     rate: float
 
-    def watched(self, motion: Motion | None, points: Array, covariance: Array | None) -> Motion:
+    def watched(
+        self, motion: Motion | None, points: Array, covariance: Array | None, steering: Steering
+    ) -> Motion:
         """`motion`, or a new one, after `points` (n, d) with the sensor's `covariance`."""
         noise = 0.0 if covariance is None else self.chart.variance(covariance)
         flat = self.chart.flatten(points, near=motion.hand.position if motion else None)
         if motion is None:
             motion, flat = self.model.begin(flat[0], noise), flat[1:]
+        goal = steering.target(self.chart, self.model)
         for point in flat:
-            motion = motion.after(point, noise)
+            motion = motion.after(point, noise, goal)
         return motion
 
     def log_density(self, motion: Motion) -> float:
@@ -37,11 +40,11 @@ class Forecaster:
 
     def forecast(self, motion: Motion, steering: Steering) -> Forecast:
         chart = self.chart
-        bundle = steering.bundle(chart, motion, self.model.top_speed)
+        bundle = steering.bundle(chart, self.model, motion)
         return Forecast(
             np.arange(1, bundle.length + 1) / self.rate,
             chart.points(bundle.mean[1:]),
             chart.covariance(bundle.mean[1:], bundle.covariance()[1:]),
             chart.points(bundle.samples(self.model.seed)[:, 1:]),
-            Status.OK if motion.is_familiar(steering.target(chart, motion)) else Status.UNFAMILIAR,
+            Status.OK if motion.is_familiar else Status.UNFAMILIAR,
         )

@@ -64,7 +64,7 @@ class SkillLibrary(Mapping[str, Skill]):
 
     def recognize(self, prefix: ArrayLike) -> dict[str, float]:
         """The probability of each skill, given that `prefix` (k, d) starts one of them."""
-        return self._candidates.shown(prefix).probabilities
+        return self._candidates.shown(prefix, Steering(self.rate)).probabilities
 
     def forecast(
         self,
@@ -76,7 +76,7 @@ class SkillLibrary(Mapping[str, Skill]):
     ) -> Forecast:
         """The forecast of the likeliest skill. See `Skill.forecast`."""
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.shown(prefix).forecast(steering)
+        return self._candidates.shown(prefix, steering).forecast(steering)
 
     def session(self, warm_up: int = 3) -> Session:
         """Start to watch one motion, following whichever skill is the likeliest."""

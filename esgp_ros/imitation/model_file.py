@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,16 @@ _CHART = ("centre", "scale", "references", "starts")
 _RESERVOIR = ("weights", "input_weights", "bias")
 _POSTERIOR = ("points", "weights", "explained")
 _LATENT = ("pseudo_targets", "pseudo_inputs", "projection")
-_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+    SyntaxError,
+    TokenError,
+    TypeError,
+    ValueError,
+)
 
 
 def encode(trained: Trained) -> bytes:
@@ -126,8 +136,9 @@ def _report(header: Any) -> Report:
 def _proven(trained: Trained) -> Trained:
     """Arrays that do not fit each other fail here, and not later in a live node."""
     forecaster = trained.forecaster
-    motion = forecaster.watched(None, trained.demonstrations[0].points[:3], None)
-    forecaster.forecast(motion, Steering(forecaster.rate, horizon=1))
+    steering = Steering(forecaster.rate, horizon=1)
+    motion = forecaster.watched(None, trained.demonstrations[0].points[:3], None, steering)
+    forecaster.forecast(motion, steering)
     return trained
 
 

@@ -102,7 +102,8 @@ class Session:
         ticks = self._resampler.push(time, point)
         if not ticks:
             return False
-        self._candidates = self._candidates.after(np.array([tick.point for tick in ticks]), noise)
+        points = np.array([tick.point for tick in ticks])
+        self._candidates = self._candidates.after(points, noise, self._steering)
         self.time = ticks[-1].time
         self._awaited -= len(ticks)
         if self._forecast:

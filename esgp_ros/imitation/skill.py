@@ -81,7 +81,7 @@ class Skill:
             horizon: the seconds to forecast. A motion that ends sooner holds its last point.
         """
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.shown(prefix).forecast(steering)
+        return self._candidates.shown(prefix, steering).forecast(steering)
 
     def session(self, warm_up: int = 3) -> Session:
         """Start to watch one motion. The first forecast comes after `warm_up` points."""

@@ -15,6 +15,8 @@ from esgp_ros.imitation.dynamics import bending
 from esgp_ros.imitation.dynamics.bundle import Bundle
 from esgp_ros.imitation.dynamics.curves import squared_norm
 from esgp_ros.imitation.dynamics.motion import Motion, Target
+from esgp_ros.imitation.dynamics.rhythm import Rhythm
+from esgp_ros.imitation.dynamics.stroke import Stroke
 from esgp_ros.imitation.space import Kind, Space
 
 MAX_STEPS = 50_000
@@ -65,18 +67,19 @@ class Steering:
         vias = tuple((step - steps, point) for step, point in self.vias if step - steps > 0.5)
         return replace(self, vias=vias)
 
-    def target(self, chart: Chart, motion: Motion) -> Target | None:
-        if self.goal is None:
+    def target(self, chart: Chart, model: Stroke | Rhythm) -> Target | None:
+        """The goal, if the model has an end to put there."""
+        if self.goal is None or isinstance(model, Rhythm):
             return None
-        if motion.end is None:
-            raise EsgpError(NO_END)
-        return _target(self.goal, chart, motion.end)
+        return _target(self.goal, chart, model.exemplars.paths[:, -1].mean(axis=0))
 
-    def bundle(self, chart: Chart, motion: Motion, top_speed: float) -> Bundle:
-        """The rest of `motion` as asked. `top_speed` is the fastest step that was demonstrated."""
-        goal, hand = self.target(chart, motion), motion.hand
+    def bundle(self, chart: Chart, model: Stroke | Rhythm, motion: Motion) -> Bundle:
+        """The rest of `motion`, as asked."""
+        goal, hand, top_speed = self.target(chart, model), motion.hand, model.top_speed
+        if self.goal is not None and goal is None:
+            raise EsgpError(NO_END)
         wanted = max([self.horizon or 0, *(step + 1 for step, _ in self.vias)])
-        if motion.end is None and wanted * self.speed > MAX_STEPS:
+        if isinstance(model, Rhythm) and wanted * self.speed > MAX_STEPS:
             raise EsgpError(f"the horizon times the speed is over the limit of {MAX_STEPS:,} steps")
         bundle = motion.bundle(goal, math.ceil(wanted * self.speed) + 1)
         stretch = 1 / self.speed

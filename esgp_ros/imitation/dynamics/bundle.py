@@ -12,7 +12,7 @@ SAMPLES = 64
 FEWEST_STEPS = 4
 # A channel that never moved still gets a covariance that can be inverted.
 _LEAST_VARIANCE = 1e-9
-_TURN = 1.0
+_LEAST_INERTIA = 2.5
 _WAVES = np.array([0.25, 0.6, 1.3])
 
 
@@ -51,11 +51,11 @@ class Bundle:
         steps = np.arange(self.length + 1.0)
         share = steps / self.length
         paths = self.paths + (1 - smoothstep(share))[:, None] * (hand.position - self.paths[:, :1])
-        bump = steps * np.exp((1 - steps) / max(self.inertia, 1.0)) * (1 - share**2) ** 2
+        bump = steps * np.exp(-steps / max(self.inertia, _LEAST_INERTIA)) * (1 - share**2) ** 2
         # The hand's velocity is that of the step before, so the path's is carried back to meet it.
         first, second = paths[:, 1:2] - paths[:, :1], paths[:, 2:3] - paths[:, 1:2]
-        kinks = hand.velocity - (first - _TURN * (second - first))
-        return replace(self, paths=paths + bump[:, None] / bump[1] * kinks)
+        kinks = hand.velocity - (2 * first - second)
+        return replace(self, paths=paths + bump[:, None] * kinks)
 
     def covariance(self) -> Array:
         """(n + 1, d, d) the rollouts' second moment about the mean, their wander included."""

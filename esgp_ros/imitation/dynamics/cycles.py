@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy import signal
 from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
@@ -42,6 +41,8 @@ def cut_cycles(motions: Sequence[Array]) -> tuple[Array, Array]:
 
 def _period(motion: Array) -> float | None:
     """The first lag at which the motion all but repeats, whatever it drifts by meanwhile."""
+    from scipy import signal  # Slow to import, and no other skill needs it.
+
     count = len(motion)
     lags = np.arange(1, max(2, int(0.7 * count)))
     centred = motion - motion.mean(axis=0)
@@ -63,6 +64,8 @@ def _period(motion: Array) -> float | None:
 
 def _returns(motion: Array, pattern: Array) -> Array:
     """The indices at which `motion` starts to go as `pattern` does."""
+    from scipy import signal
+
     if len(motion) < len(pattern):
         return np.zeros(0)
     window, shape = np.ones((len(pattern), 1)), pattern - pattern.mean(axis=0)
@@ -87,7 +90,8 @@ def _single_cycles(motions: Sequence[Array]) -> tuple[Array, Array]:
                 "the demonstrations do not repeat; a rhythmic skill needs two cycles or more in "
                 "one of them, or each to end where it began"
             )
-        length = len(motion) - 1 + gap / path * (len(motion) - 1)
+        moves = np.diff(travelled(motion))
+        length = len(moves) + gap / max((moves[0] + moves[-1]) / 2, moves.mean() / 2)
         steps = np.append(np.arange(len(motion)), length + 1e-9)
         closed, phases = np.vstack([motion, motion[0]]), np.linspace(0, length, PHASES + 1)
         cycles.append(np.column_stack([np.interp(phases, steps, column) for column in closed.T]))

@@ -9,7 +9,13 @@ from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
 from esgp_ros.imitation.dynamics import smoothing
-from esgp_ros.imitation.dynamics.curves import at_phases, squared_norm, travelled
+from esgp_ros.imitation.dynamics.curves import (
+    at_phases,
+    limited,
+    smoothstep,
+    squared_norm,
+    travelled,
+)
 from esgp_ros.imitation.dynamics.phase import PhaseModel
 from esgp_ros.imitation.dynamics.variation import STATIONS, Variation
 
@@ -20,6 +26,8 @@ _FEWEST_CELLS, _MOST_CELLS = 64, 256
 _TIME_SHARE = 0.15
 # A hand at rest stays this near, or within so many times the noise.
 _REST_RADIUS, _REST_NOISES = 0.01, 3.0
+# A start is like the demonstrated ones within so many spreads, and this much more.
+_START_SPREADS, _START_LENIENCE = 3.0, 0.3
 
 
 def rest_radius(noise: float, dims: int) -> float:
@@ -111,7 +119,13 @@ class Exemplars:
 
     def started_at(self, start: Array) -> Array:
         """`paths`, each bent to begin at `start` (d,) as the demonstrations suggest."""
-        return np.asarray(self.paths + self._start_carry * (start - self.paths[:, :1]))
+        offsets = start - self.paths[:, :1]
+        # Only a start like those that were demonstrated may move the end.
+        excess = offsets - limited(
+            offsets, _START_SPREADS * self.variation.spread[0] + _START_LENIENCE
+        )
+        undone = self._start_carry[:, -1:] * smoothstep(self.progress)[..., None]
+        return np.asarray(self.paths + self._start_carry * offsets - undone * excess)
 
     @cached_property
     def _start_carry(self) -> Array:

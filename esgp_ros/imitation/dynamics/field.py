@@ -32,13 +32,13 @@ _STEPS = 40
 _NEURONS, _INDUCING = 20, 128
 _SPECTRAL_RADIUS, _INPUT_SCALING, _BIAS_SCALING = 0.8, 0.7, 0.3
 # The share of a motion's path that the reservoir remembers.
-_MEMORY = 0.15
+_MEMORY = 0.08
 # Length scales of the position, of the whole state, and of the latent input.
-_POSITION_LENGTH, _STATE_LENGTH, _LATENT_LENGTH = 1.5, 1.0, 1.0
+_POSITION_LENGTH, _STATE_LENGTH, _LATENT_LENGTH = 0.83, 1.0, 1.0
 # Standard deviations beside the shared part's, and the share of a motion that the own part lasts.
 _OWN, _NOISE, _OWN_LASTS = 0.3, 0.05, 0.05
 # How hard a rollout is pulled to the prior, and how far from it the rollout counts.
-_SPRING, _MOST_CORRECTION = 3.0, 0.5
+_SPRING, _MOST_CORRECTION = 1.3, 0.26
 _FADE_FROM = 0.6
 
 

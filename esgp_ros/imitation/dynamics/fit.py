@@ -38,13 +38,16 @@ class Fit:
         lenience = _LENIENCE + _FEW_LENIENCE / len(exemplars)
         dims = len(hand.position)
 
-        offsets = (match.phase_belief * squared_norm(hand.position - course.positions)).sum(axis=1)
+        squares = squared_norm((hand.position - course.positions) @ watch.lens)
+        offsets = (match.phase_belief * squares).sum(axis=1)
         spreads = (match.phase_belief * exemplars.cell_spread).sum(axis=1)
         starts = squared_norm(watch.start - exemplars.paths[:, 0])
         start_spread = exemplars.variation.spread[0]
         strays = offsets / (spreads + lenience) ** 2 + starts / (start_spread + lenience) ** 2
 
-        misses = squared_norm(hand.velocity - match.paces[:, None] * match.velocities)
+        misses = squared_norm(
+            (hand.velocity - match.paces[:, None] * match.velocities) @ watch.lens
+        )
         tolerance = (_SPEED_TOLERANCE * exemplars.speed) ** 2 + dims * hand.covariance[1, 1]
         densities = student_density(offsets + starts, spreads**2 + start_spread**2, dims)
         return cls(strays, densities + student_density(misses, tolerance, dims), 1.0)

@@ -42,18 +42,19 @@ class Course:
         misfits = squared_norm(start - exemplars.paths[:, 0]) / exemplars.variation.spread[0] ** 2
         return cls(exemplars, paths, at_phases(paths, rows, phases), velocities, misfits)
 
-    def log_likelihood(self, hand: Hand) -> Array:
+    def log_likelihood(self, hand: Hand, lens: Array) -> Array:
         """Of the hand's position and velocity, for each exemplar, pace and phase. Heavy-tailed."""
         exemplars, paces = self.exemplars, PACES[:, None]
-        offsets = squared_norm(hand.position - self.positions) / exemplars.cell_spread**2
-        squares = squared_norm(self.velocities)[:, None]
+        offsets = squared_norm((hand.position - self.positions) @ lens) / exemplars.cell_spread**2
+        velocity, velocities = hand.velocity @ lens, self.velocities @ lens
+        squares = squared_norm(velocities)[:, None]
         tolerance = (
             (_SPEED_TOLERANCE * exemplars.speed) ** 2
             + _RELATIVE_TOLERANCE**2 * squares
             + len(hand.velocity) * hand.covariance[1, 1]
         )
-        along = (self.velocities @ hand.velocity)[:, None]
-        misses = np.abs(hand.velocity @ hand.velocity - 2 * paces * along + paces**2 * squares)
+        along = (velocities @ velocity)[:, None]
+        misses = np.abs(velocity @ velocity - 2 * paces * along + paces**2 * squares)
         costs = _VELOCITY_WEIGHT * np.log1p(misses / tolerance) + (
             _VELOCITY_WEIGHT * _TOLERANCE_COST * np.log(tolerance)
             + _POSITION_WEIGHT * np.log1p(offsets)[:, None]
@@ -82,9 +83,9 @@ class Match:
         belief = course.exemplars.phase_model.starting_at(phases)
         return cls(course, belief, np.zeros(len(phases)), phases, 0)
 
-    def after(self, hand: Hand) -> "Match":
+    def after(self, hand: Hand, lens: Array) -> "Match":
         exemplars = self.course.exemplars
-        likelihood = self.course.log_likelihood(hand)
+        likelihood = self.course.log_likelihood(hand, lens)
         belief, evidence = exemplars.phase_model.after(self.belief, likelihood)
         scores = self.scores * np.exp(-1 / (_MEMORY * exemplars.duration)) + evidence
         return replace(self, belief=belief, scores=scores, elapsed=self.elapsed + 1)

@@ -33,16 +33,13 @@ class Motion(Protocol):
         """The steps that have told anything. A rest before the start tells nothing."""
 
     @property
-    def end(self) -> Array | None:
-        """Roughly where it will end, or None if it repeats."""
+    def is_familiar(self) -> bool: ...
 
     @property
     def finished(self) -> bool: ...
 
-    def after(self, point: Array, noise: float) -> "Motion":
+    def after(self, point: Array, noise: float, goal: Target | None = None) -> "Motion":
         """One step later. `noise` is the variance that the sensor states for an axis, if any."""
-
-    def is_familiar(self, goal: Target | None) -> bool: ...
 
     def bundle(self, goal: Target | None, steps: int | None) -> Bundle:
         """The rest, which may favour what ends near `goal`. `steps` says how much is wanted."""

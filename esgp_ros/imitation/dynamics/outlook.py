@@ -50,7 +50,8 @@ class Outlook:
         rows = np.arange(len(exemplars))
         progress = at_phases(exemplars.progress[..., None], rows, phases[:, None])[:, 0, 0]
         offsets = watch.hand.position - at_phases(match.course.paths, rows, phases[:, None])[:, 0]
-        offsets = limited(offsets, _MOST_OFFSET * exemplars.variation.spread_at(progress))
+        seen = offsets @ watch.lens
+        offsets += limited(seen, _MOST_OFFSET * exemplars.variation.spread_at(progress)) - seen
         paces, doubt = _paces(watch)
         haste = _HASTE * (match.paces - paces)
         return cls(match.course, phases, progress, offsets, paces, haste, doubt)
@@ -87,9 +88,19 @@ class Outlook:
 
         phases = self.phases[rows, None] + clocks / exemplars.lengths[rows, None]
         progress = at_phases(exemplars.progress[..., None], rows, phases)[..., 0]
-        carried = exemplars.variation.carried(self.progress[rows], progress)
+        return self._positions(rows, phases, progress), progress
+
+    def abreast(self, rows: Array, shares: Array) -> Array:
+        """(m, n, d) where exemplars `rows` (m,) are, with `shares` (n,) of what is left done."""
+        now, tables = self.progress[rows, None], self.exemplars.progress[rows]
+        progress, grid = now + (1 - now) * shares, np.linspace(0, 1, tables.shape[1])
+        phases = [np.interp(*pair, grid) for pair in zip(progress, tables, strict=True)]
+        return self._positions(rows, np.array(phases), progress)
+
+    def _positions(self, rows: Array, phases: Array, progress: Array) -> Array:
+        carried = self.exemplars.variation.carried(self.progress[rows], progress)
         paths = at_phases(self.course.paths, rows, phases)
-        return paths + carried[..., None] * self.offsets[rows, None], progress
+        return np.asarray(paths + carried[..., None] * self.offsets[rows, None])
 
 
 def _paces(watch: Watch) -> tuple[Array, Array]:

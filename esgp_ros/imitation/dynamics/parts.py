@@ -7,7 +7,8 @@ from dataclasses import dataclass
 class Parts:
     """
     Attributes:
-        own: each motion has a latent input, and so its own pace and offset.
+        own: each motion has a latent input, and so its own pace, offset and likeness to each
+            demonstration.
         shared: the GP that all motions share corrects the prior.
         reservoir: that GP sees the reservoir's state, and not the position alone.
     """

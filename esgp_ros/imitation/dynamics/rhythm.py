@@ -108,7 +108,6 @@ class RhythmMotion:
     recent: Array
     hand: Hand
     finished: bool = False
-    end: None = None
 
     @property
     def elapsed(self) -> int:
@@ -123,13 +122,14 @@ class RhythmMotion:
         velocity = student_density(squared_norm(self.hand.velocity - expected), tolerance, dims)
         return float(position + velocity)
 
-    def after(self, point: Array, noise: float) -> "RhythmMotion":
+    def after(self, point: Array, noise: float, goal: Target | None = None) -> "RhythmMotion":
         model = self.model
         recent = np.vstack([self.recent[-int(_WINDOW_CYCLES * model.period) :], point])
         hand = self.hand.after(point, max(noise, model.noise), model.acceleration)
         return replace(self, recent=recent, hand=hand)
 
-    def is_familiar(self, goal: Target | None) -> bool:
+    @property
+    def is_familiar(self) -> bool:
         size = np.sqrt(self.model.cycle.var(axis=0).sum())
         return bool(self.stray <= _TOLERANCE * self.model.variance**0.5 + _LENIENCE * size)
 

@@ -13,6 +13,7 @@ from esgp_ros.imitation.dynamics.smoothing import Hand
 _END_DEVIATIONS, _END_DOUBT = 1.3, 0.1
 # The mean averages these paces, in doubts, and a rollout's is drawn with this deviation.
 _BLUR, _PACE_DEVIATION = 0.37, 1.0
+_MOST_BLUR = 0.12
 # Rollouts trust the match less than the mean does.
 _TEMPERING = 0.5
 _INERTIA = 0.133
@@ -40,10 +41,16 @@ def roll_out(
     rows = np.concatenate([kept.repeat(3), drawn])
     paths, progress = outlook.paths(rows, np.concatenate(deviates), length)
 
-    shares = chosen[kept].repeat(3) / (3 * chosen[kept].sum())
-    mean = np.tensordot(shares, paths[:-SAMPLES], 1)
+    shares = chosen[kept] / chosen[kept].sum()
+    blurred = np.tensordot(shares.repeat(3) / 3, paths[:-SAMPLES], 1)
+    usual = shares.repeat(3) / 3 @ progress[:-SAMPLES]
+    # Averaging over timings cuts corners, so the mean may go only so far from the average shape.
+    done = (usual - usual[0] + 1e-12) / (1 - usual[0] + 1e-12)
+    shape = np.tensordot(shares, outlook.abreast(kept, done), 1)
+    slack = squared_norm(blurred - shape) / _MOST_BLUR**2
+    mean = shape + (blurred - shape) / np.sqrt(1 + slack)[:, None]
     offset = float(chosen @ squared_norm(outlook.offsets))
-    spread = _wander(outlook, shares @ progress[:-SAMPLES], hand, offset, novelty)
+    spread = _wander(outlook, usual, hand, offset, novelty)
     duration = float(np.exp(chosen @ np.log(exemplars.durations / outlook.paces)))
     paths = np.concatenate([mean[None], paths[-SAMPLES:]])
     return Bundle(paths, spread, duration, _INERTIA * exemplars.duration)

@@ -18,8 +18,8 @@ from esgp_ros.imitation.dynamics.rollouts import roll_out
 from esgp_ros.imitation.dynamics.smoothing import Hand
 from esgp_ros.imitation.dynamics.watch import Watch
 
-# The GP's share of the mean at the start, and once this much of the motion has been seen.
-_FIRST_GAIN, _GAIN, _GAIN_RISE = 0.1, 0.3, 0.1
+# The share of the mean that is the GP's rollout. The two err in different ways, so a mix is best.
+_GAIN = 0.4
 _FINISHED_FROM = 0.93
 # An exemplar that ends this far from a goal counts for half.
 _GOAL_REACH = 0.3
@@ -73,8 +73,8 @@ class StrokeMotion:
         return self.watch.match.elapsed
 
     @property
-    def end(self) -> Array:
-        return np.asarray(self.model.exemplars.paths[self.watch.match.weights.argmax(), -1])
+    def is_familiar(self) -> bool:
+        return self.stray <= self.model.tolerance
 
     @property
     def finished(self) -> bool:
@@ -83,41 +83,45 @@ class StrokeMotion:
         progress = at_phases(exemplars.progress[..., None], rows, match.phases[:, None])
         return bool(match.weights @ progress[:, 0, 0] > _FINISHED_FROM)
 
-    def after(self, point: Array, noise: float) -> "StrokeMotion":
-        watch = self.watch.after(point, noise)
+    def after(self, point: Array, noise: float, goal: Target | None = None) -> "StrokeMotion":
+        watch = self.watch.after(point, noise, self._lens(goal))
         if watch.at_start:
             return replace(self, watch=watch, fit=Fit.of(watch))
         before = watch.start if self.watch.at_start else self.hand.position
         state = self.model.field.senses.after(self.state, before, watch.hand.position)
         return StrokeMotion(self.model, watch, self.fit.after(watch), state)
 
-    def is_familiar(self, goal: Target | None) -> bool:
-        tolerance = self.model.tolerance
-        if goal is not None and not self.watch.at_start:
-            # A hand that is on its way to another goal may stray as far as that goal does.
-            gap = np.sqrt(self._squared_gaps(goal).min())
-            tolerance += min(gap, self.watch.reach) / self.model.exemplars.variation.spread.mean()
-        return self.stray <= tolerance
-
     def bundle(self, goal: Target | None, steps: int | None) -> Bundle:
         model, weights, route = self.model, self.watch.match.weights, self.watch.route
+        outlook = Outlook.of(self.watch)
+        if not model.parts.own:
+            outlook, weights = outlook.prior(), np.full_like(weights, 1 / len(weights))
+        gain = _GAIN if model.parts.shared else 0.0
         if goal is not None:
-            gaps = self._squared_gaps(goal)
+            gaps = squared_norm(self._shifts(goal))
             weights = (weights + 1e-9) / (1 + (gaps - gaps.min()) / _GOAL_REACH**2) ** 2
             weights /= weights.sum()
             route = self.watch.route_by(weights)
-        outlook = Outlook.of(self.watch) if model.parts.own else Outlook.of(self.watch).prior()
+            # The GP knows the way to the demonstrated ends alone.
+            gain /= 1 + gaps.min() / _GOAL_REACH**2
         novelty = model.field.novelty(self.state, self.hand.position)
         bundle = roll_out(outlook, weights, route, self.hand, novelty, model.seed)
-        if model.parts.shared:
-            bundle = self._corrected(bundle, float(weights @ outlook.progress))
+        if gain:
+            guide = replace(bundle, paths=bundle.paths[:1]).joined(self.hand).mean
+            correction = model.field.correction(self.state, guide, bundle.duration)
+            bundle = replace(bundle, paths=bundle.paths + gain * correction)
         return replace(bundle, scale=model.scale)
 
-    def _corrected(self, bundle: Bundle, progress: float) -> Bundle:
-        guide = replace(bundle, paths=bundle.paths[:1]).joined(self.hand).mean
-        gain = _GAIN + (_FIRST_GAIN - _GAIN) * np.exp(-progress / _GAIN_RISE)
-        correction = self.model.field.correction(self.state, guide, bundle.duration)
-        return replace(bundle, paths=bundle.paths + gain * correction)
+    def _shifts(self, goal: Target) -> Array:
+        """(k, d) from each exemplar's end to the goal."""
+        return np.asarray((goal.point - self.watch.match.course.paths[:, -1]) * goal.axes)
 
-    def _squared_gaps(self, goal: Target) -> Array:
-        return squared_norm((self.model.exemplars.paths[:, -1] - goal.point) * goal.axes)
+    def _lens(self, goal: Target | None) -> Array:
+        """A hand may or may not be heading for a new goal yet, so its way there tells little."""
+        lens = np.eye(len(self.hand.position))
+        if goal is None:
+            return lens
+        shifts = self._shifts(goal)
+        shift = shifts[squared_norm(shifts).argmin()] / self.model.exemplars.variation.spread.mean()
+        root = np.sqrt(1 + shift @ shift)
+        return np.asarray(lens - np.outer(shift, shift) / (root * (1 + root)))

@@ -28,6 +28,7 @@ class Watch:
         start: where the hand began.
         reach: the furthest that it has been from there.
         route: the label of the exemplars that the forecast follows.
+        lens: (d, d) shortens offsets in the direction in which a goal draws the hand aside.
     """
 
     recent: Array
@@ -37,21 +38,23 @@ class Watch:
     match: Match
     route: int
     at_start: bool
+    lens: Array
 
     @classmethod
     def first(cls, exemplars: Exemplars, point: Array, noise: float) -> "Watch":
         noise = max(noise, exemplars.noise)
         match = Match.beginning(Course.starting_at(point, exemplars), np.zeros(len(exemplars)))
-        return cls(point[None], point, 0.0, _first_hand(match, point, noise), match, 0, True)
+        hand = _first_hand(match, point, noise)
+        return cls(point[None], point, 0.0, hand, match, 0, True, np.eye(len(point)))
 
-    def after(self, point: Array, noise: float) -> "Watch":
+    def after(self, point: Array, noise: float, lens: Array) -> "Watch":
         """One step later. `noise` is the variance that the sensor states for an axis, if any."""
         recent = np.vstack([self.recent[1 - _RECENT :], point])
         heard = noise_variance([recent]) if len(recent) >= _NOISE_STEPS else 0.0
         noise = max(noise, heard, self.match.course.exemplars.noise)
         radius = rest_radius(noise, len(point))
         reach = max(self.reach, float(np.linalg.norm(point - self.start)))
-        seen = replace(self, recent=recent, reach=reach, at_start=reach <= radius)
+        seen = replace(self, recent=recent, reach=reach, at_start=reach <= radius, lens=lens)
         if seen.at_start:
             return seen._restarted(recent[-WARM_UP:], noise)._rerouted()
         if self.at_start:
@@ -81,7 +84,7 @@ class Watch:
         hand = self.hand.after(point, noise, self.match.course.exemplars.acceleration)
         if held:
             return replace(self, hand=hand)
-        return replace(self, hand=hand, match=self.match.after(hand))
+        return replace(self, hand=hand, match=self.match.after(hand, self.lens))
 
     def _is_paused(self, radius: float) -> bool:
         """Whether the hand stands still where the demonstrations went on."""
