@@ -17,8 +17,8 @@ from esgp_ros.motion.settings import ExecutorSettings
 # The arm closes in on its goal with this time constant, in seconds, which smooths the jumps
 # between forecasts. Aiming as far ahead in the forecast cancels the lag.
 RESPONSE_TIME = 0.12
-# Commands use this share of each limit on speed and acceleration. The servos need the rest.
-_MARGIN = 0.9
+# Commands use this share of each limit. Servos overshoot, most where the acceleration changes sign.
+_SPEED_SHARE, _ACCELERATION_SHARE = 0.9, 0.8
 _ROUNDING = 1e-9
 
 
@@ -26,10 +26,10 @@ class Limits:
     def __init__(self, chain: Chain, settings: ExecutorSettings) -> None:
         self._chain = chain
         self._settings = settings
-        self._speeds = _MARGIN * np.minimum(
+        self._speeds = _SPEED_SHARE * np.minimum(
             [joint.max_speed for joint in chain.joints], settings.max_joint_speed
         )
-        self._speed_step = _MARGIN * settings.max_joint_acceleration / settings.rate
+        self._speed_step = _ACCELERATION_SHARE * settings.max_joint_acceleration / settings.rate
 
     def approach(self, command: Command, goal: Array) -> tuple[Command, float]:
         """Extend `command` by a step toward `goal`, then brake.
@@ -69,7 +69,7 @@ class Limits:
             max(
                 (wanted / self._speeds).max(),
                 wanted.max() / max(stoppable, _ROUNDING),
-                np.linalg.norm(tip_velocity) / (_MARGIN * self._settings.max_speed),
+                np.linalg.norm(tip_velocity) / (_SPEED_SHARE * self._settings.max_speed),
             )
         )
 
