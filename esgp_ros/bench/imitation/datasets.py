@@ -78,6 +78,11 @@ def rail_both_goals() -> list[Split]:
     return [_rail_split(task, task, slice(None)) for task in RAIL_TASKS]
 
 
+def rail_writing() -> list[Split]:
+    """One long skill, which one person takes six times as long over as another."""
+    return [_rail_split("writing", "writing", slice(None))]
+
+
 def robotasks() -> list[Split]:
     """Nine skills, as positions. Six demonstrations teach, and three are tested."""
     return [

@@ -92,8 +92,8 @@ def seeds(settings: BenchSettings) -> range:
 
 
 def shortened(split: Split) -> Split:
-    """A few motions of `split`, for a quick run."""
-    return Split(split.name, split.train[:3], split.test[:2], split.tracked and split.tracked[:2])
+    """Five training motions, for a quick run. Nothing that it shows comes from the tested ones."""
+    return Split(split.name, split.train[:3], split.train[3:5])
 
 
 def _run(

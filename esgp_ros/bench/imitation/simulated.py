@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter1d
 from esgp_ros.arrays import Array
 from esgp_ros.bench.imitation.datasets import RATE, Split, at_rate
 
-_TESTED = 12
+_TESTED = 30
 _FINE = np.linspace(0, 1, 400)
 # In metres.
 _WAYPOINT_MISS, _GOAL_MISS, _TREMOR = 0.015, 0.004, 0.0005

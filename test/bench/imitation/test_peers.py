@@ -42,12 +42,18 @@ def test_primitives_go_to_a_given_goal(learn):
     assert end_error(learn(ARCS)(SEEN, goal).mean, goal[None]) < 0.005
 
 
+def test_a_dmp_takes_up_its_own_demonstration_neither_early_nor_late():
+    mean = dmp.PositionDMP(True, 25.0, 1e6, [arc(0.3)])(SEEN).mean
+    assert rmse(mean, REST) < rmse(REST[1:], REST) / 4
+
+
 def test_the_cartesian_dmp_takes_and_gives_quaternions_with_w_last():
     path = arc(0.3)
     turns = Rotation.from_rotvec(path[:, :1] * [0.3, -0.8, 0.5]) * Rotation.from_euler("x", 1)
     poses = np.hstack([path, path[:, :1], turns.as_quat()])
     mean = dmp.PoseDMP(False, 25.0, 1e6, [poses, poses])(poses[:15]).mean
-    assert orientation_error(mean[:, 3:], poses[15:, 3:]) < 0.03
+    assert orientation_error(mean[:, 3:], poses[15:, 3:]) < 0.01
+    assert rmse(mean[:, :3], poses[15:, :3]) < 0.01
 
 
 def test_promp_weights_and_conditioning_are_the_librarys():

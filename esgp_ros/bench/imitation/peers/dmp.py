@@ -11,11 +11,13 @@ from esgp_ros.arrays import Array
 from esgp_ros.bench.imitation.datasets import RATE
 from esgp_ros.bench.imitation.peers.templates import joining_step, mean_path, nearest
 from esgp_ros.bench.imitation.peers.tuning import Forecaster, Loss, Prediction, forecast_rmse, tuned
+from esgp_ros.evaluation.metrics import held
 from esgp_ros.imitation import quaternions
 
 _WEIGHTS = 20
-# A DMP only nears its goal in the demonstrated time, so it is run this much longer.
-_SETTLING = 1.3
+# A DMP only nears its goal in the demonstrated time, and may swing past it. It runs on until it is
+# this near, in metres, for up to this many times as long again.
+_ARRIVED, _SETTLING = 0.001, 2
 # A DMP has one demonstration: the nearest or the mean. Its gain is the library's, or a soft one
 # that keeps the hand's offset for longer. It is joined by the hand's place, or by the clock.
 _GRID = list(product((True, False), (25.0, 6.0), (0.1, 1e6)))
@@ -41,7 +43,10 @@ class PositionDMP:
     def _play(self, path: Array, step: int, prefix: Array, goal: Array) -> Array:
         primitive = self._imitate(partial(DMP, path.shape[1]), path, goal)
         velocity = (prefix[-1] - prefix[-3]) * RATE / 2
-        return _steps(primitive, step, len(path), prefix[-1], velocity)
+        # The library's Runge-Kutta step reads the forcing term one step ahead, which at 20 Hz would
+        # cost it a centimetre or so. Its clock must stay past zero, or it goes back to the start.
+        primitive.t = max(step - 1, 1e-6) / RATE
+        return _steps(primitive, len(path) - step - 1, prefix[-1], velocity)
 
     def _imitate(self, kind: Any, path: Array, goal: Array) -> Any:
         times = np.arange(len(path)) / RATE
@@ -64,8 +69,11 @@ class PoseDMP(PositionDMP):
         primitive = self._imitate(CartesianDMP, path[:, _TO_W_FIRST], goal[_TO_W_FIRST])
         turn = quaternions.difference(prefix[-1, 3:], prefix[-3, 3:])
         velocity = np.append(prefix[-1, :3] - prefix[-3, :3], turn) * RATE / 2
-        poses = _steps(primitive, step, len(path), prefix[-1, _TO_W_FIRST], velocity)
-        return poses[:, _TO_W_LAST]
+        primitive.t = step / RATE
+        poses = _steps(primitive, len(path) - step - 1, prefix[-1, _TO_W_FIRST], velocity)
+        # Its positions are an ordinary DMP's, and are a step early unless they are played as above.
+        positions = super()._play(path[:, :3], step, prefix[:, :3], goal[:3])
+        return np.hstack([held(positions, len(poses)), poses[:, _TO_W_LAST[3:]]])
 
 
 def dmp(
@@ -77,11 +85,14 @@ def dmp(
     return tuned([partial(kind, *setting) for setting in _GRID], motions, per_fold=1, loss=loss)
 
 
-def _steps(primitive: Any, first: int, length: int, point: Array, velocity: Array) -> Array:
-    primitive.t, primitive.initialized = first / RATE, True
+def _steps(primitive: Any, left: int, point: Array, velocity: Array) -> Array:
+    """The `left` steps of the demonstrated time, and then those that it takes to arrive."""
+    primitive.initialized = True
     primitive.current_y, primitive.current_yd = point.copy(), velocity.copy()
     points = []
-    for _ in range(first, round(length * _SETTLING)):
+    for _ in range(left + round(_SETTLING * primitive.execution_time_ * RATE)):
         point, velocity = primitive.step(point, velocity)
         points.append(point)
+        if len(points) >= left and np.linalg.norm(point - primitive.goal_y) < _ARRIVED:
+            break
     return np.array(points)
