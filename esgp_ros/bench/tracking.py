@@ -113,7 +113,7 @@ def _film(case: Case, frames: int, seed: int) -> Iterator[tuple[Array, Array, Ar
     rng = np.random.default_rng(seed)
     phases = np.arange(frames)[:, None] / RATE * [1.3, 1.9, 2.3] + rng.uniform(0, 2 * np.pi, 3)
     for wave in np.sin(phases):
-        point = [0.034, 0.0, DISTANCE] + [0.2, 0.15, 0.05] * wave
+        point = np.array([0.034, 0.0, DISTANCE]) + wave * [0.2, 0.15, 0.05]
         turn = Rotation.from_rotvec([np.pi, 0, 0]) * Rotation.from_rotvec([0.4, 0.4, 1.0] * wave)
         thing = Ball(point) if case.marker == "green" else Tag(point, turn.as_quat())
         left, right = (_compressed(own) if case.jpeg else own for own in rig.render([thing], rng))

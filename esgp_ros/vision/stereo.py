@@ -151,8 +151,7 @@ class StereoRig:
 
     def _in_front(self, points: Array) -> Array:
         depths = np.array([eye.from_rig.apply(points)[:, 2] for eye in self.cameras])
-        in_front: Array = ((depths > 1e-6) & (depths < FARTHEST * self.baseline)).all(axis=0)
-        return in_front
+        return np.asarray(((depths > 1e-6) & (depths < FARTHEST * self.baseline)).all(axis=0))
 
     def _reprojection(self, points: Array, left: Rays, right: Rays) -> tuple[Array, Array]:
         """The pixel error (n, 4), and the pixels' derivatives (n, 4, 3) by the points."""

@@ -6,6 +6,7 @@ import pytest
 from support.ros import EPOCH_NS, Diagnostics, running_graph
 
 # isort: split
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseArray, PoseWithCovarianceStamped
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
@@ -49,10 +50,10 @@ def send_pixels(publishers, frames, frame_id="eye"):
             publisher.publish(to_point_stamped(to_header(STAMPS[frame], frame_id), pixels[frame]))
 
 
-def settle(graph, diagnostics):
+def settle(graph):
     """Two reports from the tracker: by then its side of every connection has been made too."""
-    reports = len(diagnostics._reports)
-    graph.wait_for(lambda: len(diagnostics._reports) > reports + 1, "the tracker's reports")
+    reports = graph.record(DiagnosticArray, "/diagnostics")
+    graph.wait_for(lambda: len(reports) > 1, "the tracker's reports")
 
 
 def test_pixels_become_points_in_the_chosen_frame_whatever_else_arrives(graph):
@@ -60,8 +61,8 @@ def test_pixels_become_points_in_the_chosen_frame_whatever_else_arrives(graph):
     graph.start("tracker", {**file_parameters(graph), **placed})
     points = graph.record(PointStamped, "marker")
     poses = graph.record(PoseWithCovarianceStamped, "marker/pose")
-    pixels, diagnostics = pair_of(graph, PointStamped, "marker"), Diagnostics(graph)
-    settle(graph, diagnostics)
+    pixels = pair_of(graph, PointStamped, "marker")
+    settle(graph)
 
     send_pixels(pixels, [0, 1, 2, 2])
     pixels[0].publish(to_point_stamped(to_header(STAMPS[3], "eye"), [np.nan, np.inf]))
@@ -88,7 +89,7 @@ def test_images_with_a_late_latched_calibration(graph):
         graph.record(Image, "tracker/debug_image"),
     )
     cameras, diagnostics = pair_of(graph, Image, "image_raw"), Diagnostics(graph)
-    settle(graph, diagnostics)
+    settle(graph)
     blue, rng = Ball(PATH[-1], (200, 70, 20)), np.random.default_rng(0)
 
     def show(frame):
@@ -121,7 +122,7 @@ def test_compressed_images_follow_a_remap_of_the_base_topic(graph):
     graph.start("tracker", {**file_parameters(graph), "input": "compressed"}, remaps)
     points = graph.record(PointStamped, "marker")
     cameras = pair_of(graph, CompressedImage, "colour/compressed")
-    settle(graph, Diagnostics(graph))
+    settle(graph)
     views = RIG.render([Ball(PATH[0])], np.random.default_rng(0))
     for camera, view in zip(cameras, views, strict=True):
         data = array.array("B", cv2.imencode(".jpg", view)[1].tobytes())
