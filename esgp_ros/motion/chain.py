@@ -113,7 +113,7 @@ class Chain:
     def out_of_reach(self, points: Array) -> Array:
         """(...) a lower bound on how far the tip must stay from each point (..., 3)."""
         offsets = [*(joint.origin for joint in self.joints[1:]), self.tip]
-        length = sum(np.linalg.norm(offset[:3, 3]) for offset in offsets)
+        length = sum(float(np.linalg.norm(offset[:3, 3])) for offset in offsets)
         length += sum(max(-joint.lower, joint.upper) for joint in self.joints if joint.slides)
         distances = np.linalg.norm(points - self.joints[0].origin[:3, 3], axis=-1)
         beyond: Array = np.maximum(distances - length, 0.0)

@@ -63,7 +63,7 @@ def _error(poses: Array, position: Array, orientation: Rotation | None) -> Array
 def _step(chain: Chain, joints: Array, error: Array) -> Array:
     jacobian = chain.linearize(joints)[1]
     jacobian[3:] *= METRES_PER_RADIAN
-    size = np.linalg.norm(error)
+    size = float(np.linalg.norm(error))
     damping = (_LEAST_DAMPING**2 + size**2 / 4) * np.eye(len(error))
     lower, upper = chain.lower, chain.upper
     margin = np.minimum((upper - lower) / 4, _COMFORT)

@@ -1,6 +1,7 @@
 """The `simulator` node: the iCub in MuJoCo, its eyes, and the people whom it watches."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -25,13 +26,15 @@ _SUPERVISED = ("tracker", "learner", "generator", "executor")
 
 class Simulator(EsgpNode):
     def __init__(self, **options: Any) -> None:
+        # rclpy also destroys a node whose constructor has failed.
+        self._open = ExitStack()
         super().__init__("simulator", **options)
         self._settings = settings = self.declare(SimulatorSettings)
         # Imported here, so that a missing MuJoCo is one line of advice.
         from esgp_ros.sim.icub import EYES, urdf_text
         from esgp_ros.sim.programme import Programme
 
-        self._show = Programme(settings, self.get_logger().info)
+        self._show = self._open.enter_context(closing(Programme(settings, self.get_logger().info)))
         self._world = self._show.world
         self._rig = self._world.rig
         self._pacer = Pacer()
@@ -63,7 +66,7 @@ class Simulator(EsgpNode):
         return self._show.act.value, {"simulated seconds": self._world.stamp / messages.NANOSECONDS}
 
     def destroy_node(self) -> None:
-        self._show.close()
+        self._open.close()
         super().destroy_node()
 
     def _on_trajectory(self, message: Any) -> None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.stats import chi2
+from scipy.special import chdtri
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
@@ -17,7 +17,7 @@ from esgp_ros.sim.world import World, pinhole
 
 MAX_FRAMES = 400
 FRAMES_A_SECOND = 10
-_RADIUS = float(np.sqrt(chi2.ppf(0.95, 3)))
+_RADIUS = float(np.sqrt(chdtri(3, 0.05)))
 _BLUE, _GREEN, _RED, _GREY, _INK = (
     (20, 90, 220),
     (10, 130, 30),

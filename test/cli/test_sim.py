@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -29,6 +30,15 @@ def test_five_nodes_teach_then_imitate_and_leave_an_animation_with_the_band(tmp_
     blue = [np.sum(frame[..., 2] - 45.0 > frame[..., 0]) for frame in frames]
     assert blue[0] < 50
     assert max(blue) > 1000
+
+
+def test_a_machine_that_cannot_render_gets_one_line_of_advice():
+    environment = {**os.environ, "MUJOCO_GL": "disable"}
+    result = subprocess.run(
+        [executable("esgp"), "sim"], env=environment, capture_output=True, text=True
+    )
+    assert result.returncode == 1
+    assert re.fullmatch(r"esgp: MuJoCo cannot render here .* apt install .*\n", result.stderr)
 
 
 def test_the_launch_file_and_the_command_set_the_nodes_up_alike():
