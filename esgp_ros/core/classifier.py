@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import interp1d
 
 from esgp_ros.arrays import Array
+from esgp_ros.core.class_dynamics import ClassDynamics
 from esgp_ros.core.esgp import ESGP
 from esgp_ros.core.gp import Prediction
 from esgp_ros.core.regression import GaussianProcess, Regressor, Scaler
@@ -74,7 +75,8 @@ class DivergenceClassifier(Settings):
 class StateClassifier(ReservoirSettings):
     """One ESGP output a class, read from ψ at evenly spaced moments of the whole sequence.
 
-    It learns what sets the classes apart, where the paper's rule learns what each is like.
+    That learns what sets the classes apart. Each class's density of the steps, which is what it is
+    like, is added to its output, since the two err on different sequences.
     """
 
     spectral_radius: float = setting(0.5, "largest absolute eigenvalue of W", minimum=0.0)
@@ -84,6 +86,12 @@ class StateClassifier(ReservoirSettings):
     moments: int = setting(8, "how many moments of a sequence are read", minimum=2)
     whitening: float = setting(
         0.5, "how far to shrink what varies within a class; 0 is not", minimum=0.0, maximum=1.0
+    )
+    duration_weight: float = setting(
+        2.0, "how much the logarithm of a sequence's length counts; 0 ignores it", minimum=0.0
+    )
+    dynamics_weight: float = setting(
+        0.2, "how much a class's log density of one step counts; 0 ignores it", minimum=0.0
     )
     seed: int = setting(0, "draws the reservoir", minimum=0)
     readout: Regressor = setting(GaussianProcess(), "the regressor on ψ")  # noqa: RUF009
@@ -96,15 +104,21 @@ class StateClassifier(ReservoirSettings):
         whitener = self._whitener(outlines, members)
         reservoir = Reservoir.random(self, len(whitener), seed=self.seed)
 
-        def features(batch: list[Array]) -> Array:
-            inputs = [scaler.apply(sequence) @ whitener for sequence in batch]
-            states = [np.hstack([reservoir.run(each), each]) for each in inputs]
-            return np.array([self._at_moments(each).ravel() for each in states])
+        def describe(sequence: Array) -> Array:
+            inputs = scaler.apply(sequence) @ whitener
+            # Reading at evenly spaced moments hides how long a sequence took.
+            duration = np.full((len(inputs), 1), self.duration_weight * np.log(len(inputs)))
+            return self._at_moments(np.hstack([reservoir.run(inputs), inputs, duration])).ravel()
 
-        readout = self.readout.fit(features(known), members.astype(float))
-        return FittedClassifier(
-            classes, len(whitener), 2, lambda batch: readout.predict(features(batch)).mean
-        )
+        readout = self.readout.fit(np.array(list(map(describe, known))), members.astype(float))
+        dynamics = ClassDynamics.learn(list(map(scaler.apply, known)), members)
+
+        def score(batch: list[Array]) -> Array:
+            votes = readout.predict(np.array(list(map(describe, batch)))).mean
+            densities = np.array([dynamics.log_density(scaler.apply(each)) for each in batch])
+            return np.asarray(votes + self.dynamics_weight * densities)
+
+        return FittedClassifier(classes, len(whitener), 2, score)
 
     def _at_moments(self, values: Array) -> Array:
         moments = np.linspace(0, len(values) - 1, self.moments)

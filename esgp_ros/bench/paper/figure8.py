@@ -36,6 +36,7 @@ def figure(length: int) -> Array:
 class Figure8(Task):
     name = "figure8"
     criterion = "nrmse"
+    channels = ("x", "y")
     caption = "Figure 8: the generated points (blue) on the true path (grey)"
     differences = "a reconstruction: the paper gives no period, and ours is 6π steps"
 
@@ -47,8 +48,10 @@ class Figure8(Task):
         self.published = {"esgp": {"nrmse": 0.8144}, "ridge-esn": {"nrmse": 1.2961}}
         paper = replace(_PAPER, neurons=100) if quick else _PAPER
         models = {
-            f"delays {delays}": GPDM(3, delays, iterations=5 if quick else 300)
-            for delays in [(0, 1), (0, 2, 4)]
+            f"{size} dimensions, delays {delays}": GPDM(
+                size, delays, iterations=5 if quick else 300
+            )
+            for size, delays in [(4, (0, 2, 4)), (4, (0, 1)), (3, (0, 1))]
         }
         self.methods = {
             "esgp": Method({name: free_run(model) for name, model in _RESERVOIRS.items()}),

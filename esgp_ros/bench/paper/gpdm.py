@@ -20,7 +20,6 @@ from esgp_ros.core.regression import Scaler
 # length scale, linear amplitude and length scale, and noise.
 _START = np.log([1.0, 1.5, 0.1, 0.5, 1.5, 1.0, 1.0, 0.1])
 _RANGE = np.log([100, 30, 1e5, 100, 30, 100, 1, 1e5])
-_PREFIX_FRAMES = 10
 _PREFIX_ITERATIONS = 30
 
 
@@ -103,8 +102,11 @@ class GPDM:
     delays: tuple[int, ...] = (0,)
     balanced: bool = False  # weigh the dynamics as heavily as the frames, which smooths the paths
     iterations: int = 500
+    most_frames: int = 400  # of each sequence, since an iteration costs their cube
+    prefix_frames: int = 10  # how many of a prefix's last frames tell where it ends
 
     def __call__(self, train: list[Array], seed: int) -> "FittedGPDM":
+        train = [sequence[-self.most_frames :] for sequence in train]
         scaler = Scaler.of(np.vstack(train), per_column=False)
         sequences = [self.frames(scaler.apply(sequence)) for sequence in train]
         frames = np.vstack(sequences)
@@ -156,7 +158,7 @@ class FittedGPDM(Forecaster):
 
     def _locate(self, prefix: Array) -> Array:
         """The last point of the likeliest latent path, searched from the most similar stretch."""
-        frames = self.settings.frames(self.scaler.apply(prefix))[-_PREFIX_FRAMES:]
+        frames = self.settings.frames(self.scaler.apply(prefix))[-self.settings.prefix_frames :]
         stretches = np.arange(len(self.frames) - len(frames) + 1)[:, None] + np.arange(len(frames))
         distances = np.sum((self.frames[stretches] - frames) ** 2, axis=(1, 2))
         start = self.observation.inputs[stretches[distances.argmin()]]

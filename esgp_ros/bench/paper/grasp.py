@@ -68,6 +68,7 @@ class Template(Forecaster):
 class Grasp(Task):
     name = "grasp"
     criterion = "rmse"
+    channels = ("x", "y", "z")
     caption = "Reaches by new people, from above: forecast from three points (blue), truth (grey)"
     differences = (
         "a reconstruction: the iCub recordings are not public, so this is RAIL, in cm, with three "

@@ -20,7 +20,6 @@ _WARM_UP, _ROLLOUTS = 100, 32
 # A forecast is valid, and a point is on the attractor, within this many standard deviations.
 _TOLERANCE = 0.1
 _MOST_VALID_STEPS, _STARTS = 60, 10
-_GPDM_POINTS = 300
 
 _PAPER = table_one(100, 0.9, 0.1, _WARM_UP, 0.8)
 _OURS = ESGP(
@@ -62,6 +61,7 @@ class MeanOfRollouts(FreeRun):
 class Henon(Task):
     name = "henon"
     criterion = "nae_mean"
+    channels = ("y1", "y2")
     caption = "Hénon: one generated orbit (blue) on the true attractor (grey)"
     differences = (
         "the same orbit in exact arithmetic, but rounding decides it after some 80 steps, "
@@ -77,17 +77,14 @@ class Henon(Task):
         self.published = {
             name: dict(zip(_METRICS, row, strict=True)) for name, row in _TABLE_III.items()
         }
-        gpdm = GPDM(2, iterations=5 if quick else 300)
+        gpdm = GPDM(2, iterations=5 if quick else 100)
+        models = {f"prefix of {count}": replace(gpdm, prefix_frames=count) for count in (2, 3, 10)}
         ours = {name: free_run(model, MeanOfRollouts) for name, model in _RESERVOIRS.items()}
         self.methods = {
             "esgp": Method(ours),
             "esgp-paper": Method.fixed(free_run(_PAPER)),
             **reservoir_baselines({**_RESERVOIRS, "Table I": _PAPER}, n_taught),
-            "gpdm": Method.fixed(
-                lambda train, seed: gpdm([train[0][-_GPDM_POINTS:]], seed),
-                1,
-                f"learns from the last {_GPDM_POINTS} steps, with fixed settings",
-            ),
+            "gpdm": Method(models, 1, f"learns from the last {gpdm.most_frames} steps"),
             **TRIVIAL,
         }
 

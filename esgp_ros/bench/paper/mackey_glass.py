@@ -17,7 +17,6 @@ from esgp_ros.core.regression import GaussianProcess
 
 _SUBSTEPS, _DELAY, _TRANSIENT = 10, 17, 1000
 _WARM_UP, _LONG_WARM_UP, _HORIZON = 100, 1000, 150
-_GPDM_POINTS = 400
 
 _PAPER = table_one(400, 0.99, 0.1, _WARM_UP, 0.8)
 _OURS = ESGP(
@@ -55,6 +54,7 @@ def series(length: int, history: float) -> Array:
 class MackeyGlass(Task):
     name = "mackey-glass"
     criterion = "nae_mean"
+    channels = ("y",)
     caption = "Mackey-Glass: the mean NAE at each step of the free run"
     differences = "the same system and sizes, but our own draws of the series and the reservoirs"
 
@@ -68,16 +68,13 @@ class MackeyGlass(Task):
         self.published = {
             name: dict(zip(_METRICS, row, strict=True)) for name, row in _TABLE_II.items()
         }
-        gpdm = GPDM(4, delays=(0, 6, 12, 18), iterations=5 if quick else 300)
+        gpdm = GPDM(4, delays=(0, 6, 12, 18), iterations=5 if quick else 200)
+        models = {f"prefix of {count}": replace(gpdm, prefix_frames=count) for count in (3, 10)}
         self.methods = {
             "esgp": Method({name: free_run(model) for name, model in _RESERVOIRS.items()}),
             "esgp-paper": Method.fixed(free_run(_PAPER)),
             **reservoir_baselines({**_RESERVOIRS, "Table I": _PAPER}, length),
-            "gpdm": Method.fixed(
-                lambda train, seed: gpdm([train[0][:_GPDM_POINTS]], seed),
-                1,
-                f"learns from the first {_GPDM_POINTS} steps, with fixed settings",
-            ),
+            "gpdm": Method(models, 1, f"learns from the last {gpdm.most_frames} steps"),
             **TRIVIAL,
         }
 

@@ -12,7 +12,15 @@ from esgp_ros.bench.paper.gait import Gait
 from esgp_ros.bench.paper.gpdm import GPDM
 from esgp_ros.bench.paper.readouts import reservoir_baselines
 from esgp_ros.bench.paper.runner import run_tasks
-from esgp_ros.bench.paper.task import FORECAST_COLOUR, TRUTH_COLOUR, Case, Method, Outcome, Task
+from esgp_ros.bench.paper.task import (
+    FORECAST_COLOUR,
+    TRUTH_COLOUR,
+    Case,
+    Method,
+    Outcome,
+    Task,
+    Trace,
+)
 from esgp_ros.bench.paper.walks import TESTS, TRAINING, Walks
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.core.esgp import ESGP
@@ -45,6 +53,7 @@ class Mocap(Task):
 
     def __init__(self, quick: bool) -> None:
         self.walks = Walks.load()
+        self.channels = self.walks.names
         taught = [self.walks.poses(name) for name in TRAINING]
         self.tests = [_case(taught, [self.walks.poses(name) for name in TESTS], TESTS)]
         self.validation = [
@@ -90,6 +99,12 @@ class Mocap(Task):
                 axes.add_collection(LineCollection(list(side_view), colors=colour))
         axes.set(xlim=(-0.6, 8.7), ylim=(-1.1, 0.8), aspect="equal")
         axes.set_axis_off()
+
+    def trace(self, model: Forecaster, case: Case, index: int) -> Trace:
+        plain = super().trace(model, case, index)
+        poses = {"truth": plain.truth, "forecast": plain.forecast}
+        bodies = {who: self.walks.limbs(case.names[index], each) for who, each in poses.items()}
+        return plain._replace(bodies=bodies)
 
 
 def _case(taught: list[Array], tested: list[Array], names: tuple[str, ...] = ()) -> Case:

@@ -56,6 +56,23 @@ def choose(task: Task, method: Method, settings: BenchSettings) -> str:
     return names[int(np.argmin(np.nan_to_num(losses, nan=np.inf)))]
 
 
+def learn_and_test(task: Task, learn: Learner, seed: int) -> tuple[list[Any], Run]:
+    """A model for each case. On one thread, so that `seconds` compares methods under any load."""
+    models, outcomes = [], []
+    with threadpool_limits(1):
+        for case in task.tests:
+            start = time.thread_time()
+            models.append(learn(case.train, seed))
+            seconds = time.thread_time() - start
+            outcomes.append(task.measure(models[-1], case))
+            outcomes[-1].scores["seconds"] = np.array([seconds])
+    scores = {
+        metric: np.concatenate([outcome.scores[metric] for outcome in outcomes])
+        for metric in outcomes[0].scores
+    }
+    return models, Run(scores, outcomes[0].answers)
+
+
 def _run_task(task: Task, settings: BenchSettings) -> list[Row]:
     names = [name for name in task.methods if name in (settings.methods or task.methods)]
     if not names:
@@ -98,20 +115,7 @@ def _validate(task: Task, learn: Learner) -> float:
 
 
 def _test(task: Task, learn: Learner, seed: int) -> Run:
-    """On one thread, so that `seconds` compares methods whatever else the machine is doing."""
-    outcomes = []
-    with threadpool_limits(1):
-        for case in task.tests:
-            start = time.thread_time()
-            model = learn(case.train, seed)
-            seconds = time.thread_time() - start
-            outcomes.append(task.measure(model, case))
-            outcomes[-1].scores["seconds"] = np.array([seconds])
-    scores = {
-        metric: np.concatenate([outcome.scores[metric] for outcome in outcomes])
-        for metric in outcomes[0].scores
-    }
-    return Run(scores, outcomes[0].answers)
+    return learn_and_test(task, learn, seed)[1]
 
 
 def _rows(task: Task, name: str, chosen: str, runs: list[Run]) -> Iterator[Row]:

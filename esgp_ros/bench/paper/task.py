@@ -50,6 +50,7 @@ class Trace(NamedTuple):
     truth: Array
     forecast: Array
     deviation: Array
+    bodies: Mapping[str, Array] | None = None  # the bones (n_steps, n_bones, 2, 3) of each, if any
 
 
 class Task(ABC):
@@ -64,6 +65,7 @@ class Task(ABC):
     validation: list[Case]  # made of training data alone
     methods: dict[str, Method]
     panel_size = (3.2, 2.6)  # inches
+    channels: Sequence[str]  # of a trace
 
     @abstractmethod
     def measure(self, model: Any, case: Case) -> Outcome: ...

@@ -50,6 +50,7 @@ def read(part: str) -> Labelled:
 class Vowels(Task):
     name = "vowels"
     criterion = "error_rate"
+    channels = ("speaker",)
     caption = "Japanese vowels: test utterances by true and chosen speaker"
     differences = "the same data and split; the paper does not say what its ESGPs predict"
     panel_size = (3.2, 3.2)
@@ -71,8 +72,8 @@ class Vowels(Task):
         ]
         self.published = {name: {"error_rate": value} for name, value in _TABLE_V.items()}
         ours = {
-            f"{moments} moments, whitening {whitening}": partial(_by_states, moments, whitening)
-            for moments, whitening in product((8, 5, 12), (0.5, 0.0))
+            f"{moments} moments, duration weight {weight:g}": partial(_by_states, moments, weight)
+            for moments, weight in product((8, 5), (2.0, 4.0))
         }
         self.methods = {
             "esgp": Method(ours),
@@ -115,8 +116,8 @@ def _case(taught: Labelled, tested: Labelled) -> Case:
     return Case(taught, tested.utterances, [tested.speakers])
 
 
-def _by_states(moments: int, whitening: float, train: Labelled, seed: int) -> Scorer:
-    return StateClassifier(moments=moments, whitening=whitening, seed=seed).fit(*train).scores
+def _by_states(moments: int, weight: float, train: Labelled, seed: int) -> Scorer:
+    return StateClassifier(moments=moments, duration_weight=weight, seed=seed).fit(*train).scores
 
 
 def _by_divergence(train: Labelled, seed: int) -> Scorer:

@@ -36,6 +36,11 @@ class Walks:
         motions |= {name: _read("test", name, 1, None) for name in TESTS}
         return cls(motions, channels, taught[:, channels].mean(axis=0))
 
+    @property
+    def names(self) -> list[str]:
+        every = next(iter(self.motions.values())).skeleton.channels
+        return [every[column] for column in self.channels]
+
     def poses(self, name: str) -> Array:
         return np.asarray(_stepped(self.motions[name])[:, self.channels] - self.centre)
 
