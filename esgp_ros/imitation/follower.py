@@ -12,7 +12,7 @@ from esgp_ros.imitation.episodes import Stretch
 from esgp_ros.imitation.follower_settings import FollowSettings, Wishes
 from esgp_ros.imitation.gate import Observation, Reason
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.imitation.live_motion import LiveMotion
+from esgp_ros.imitation.live_motion import LiveMotion, is_at_an_end
 from esgp_ros.imitation.playback import Plan
 from esgp_ros.imitation.space import Space
 from esgp_ros.imitation.stream import Reading, Stream
@@ -37,6 +37,7 @@ class _Wait(Enum):
     NOTHING = 0
     REST = 1
     MOVEMENT = 2
+    RETURN = 3
 
 
 class Follower:
@@ -162,20 +163,33 @@ class Follower:
         stretch = self._stretch = self._stretch or Stretch(self.space, self._settings)
         stretch.append(observation.time, observation.point)
         stretch.forget_old()
-        if self._wait == _Wait.REST:
+        if self._wait in (_Wait.REST, _Wait.RETURN):
             if stretch.is_at_rest():
                 stretch.settle()
-                self._wait = _Wait.MOVEMENT
+                self._await_next()
         elif self._wait == _Wait.MOVEMENT:
             if stretch.has_moved:
-                self.motion, self._wait = None, _Wait.NOTHING
-                self._follow(stretch.since_onset())
+                self._set_off(stretch.since_onset())
         elif self.state != State.PLAYING:
             motion = self._follow([observation])
             if not stretch.has_moved or not stretch.is_at_rest():
                 self._moved_at = observation.time
             elif not motion.is_committed:
                 self._on_rest(motion, stretch)
+
+    def _await_next(self) -> None:
+        if self._wait == _Wait.RETURN and self._settings.mode == "follow":
+            self._clear()
+        else:
+            self._wait = _Wait.MOVEMENT
+
+    def _set_off(self, onset: Sequence[Observation]) -> None:
+        """After a finished motion, one that leaves from the skills' end is the way back."""
+        if self.motion and is_at_an_end(onset[0].point, self.library, self._settings.min_travel):
+            self._wait = _Wait.RETURN
+        else:
+            self.motion, self._wait = None, _Wait.NOTHING
+            self._follow(onset)
 
     def _follow(self, observations: Sequence[Observation]) -> LiveMotion:
         motion = self.motion = self.motion or LiveMotion(

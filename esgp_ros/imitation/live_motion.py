@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.follower_settings import Wishes
 from esgp_ros.imitation.forecast import Forecast, Status
-from esgp_ros.imitation.gate import Observation
+from esgp_ros.imitation.gate import Observation, Ruler
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.playback import Plan, Playback
 from esgp_ros.imitation.space import Space
@@ -75,3 +77,17 @@ class LiveMotion:
             self._began = self.session.time
         if forecast and (self.plan is None or forecast is not self.plan.forecast):
             self._playback = Playback(Plan(self.session.time, forecast, self._space))
+
+
+def is_at_an_end(point: Array, library: SkillLibrary, margin: float) -> bool:
+    """Whether `point` is nearer, by `margin`, to where demonstrations end than to any start."""
+    if any(skill.settings.rhythmic for skill in library.values()):
+        return False
+    space = library.space
+    tips = [
+        space.take(shown.points[[0, -1]], shown.space)
+        for skill in library.values()
+        for shown in skill.demonstrations
+    ]
+    to_start, to_end = Ruler(space)(np.array(tips), point).min(axis=0)
+    return bool(to_end + margin < to_start)

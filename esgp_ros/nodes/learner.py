@@ -184,7 +184,8 @@ class Learner(EsgpNode):
             self._publish()
             count = len(result.demonstrations)
             reply.success = True
-            reply.message = f"learned {name!r} from {count} demonstrations\n{result.report}"
+            reply.message = f"learned {name!r} from {count} demonstration{'s' * (count > 1)}"
+            reply.message += f"\n{result.report}"
             self.get_logger().info(reply.message)
         return reply
 

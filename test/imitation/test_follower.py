@@ -90,13 +90,25 @@ def test_an_unfamiliar_start_gets_no_setpoint(mode):
 
 
 @pytest.mark.parametrize("mode", ["follow", "complete"])
-def test_the_next_motion_is_taken_up_after_the_way_back(mode):
+def test_the_way_back_gets_no_setpoint_and_the_next_motion_is_taken_up(mode):
     rig = Rig(mode=mode)
-    rig.show(np.vstack([with_rests(REACH, 30)[30:], with_rests(REACH[::-1], 30)]))
+    rig.show(with_rests(REACH, 60)[60:])
     rig.setpoints.clear()
+    rig.show(REACH[::-1])
+    assert not rig.setpoints
+    rig.show([REACH[0]] * 30)
     rig.show(with_rests(REACH, 30)[30:])
     np.testing.assert_allclose(rig.setpoints[-1], CUP, atol=0.02)
     assert rig.follower.state == State.FINISHED
+
+
+def test_a_skill_that_starts_where_another_ends_is_no_way_back():
+    def back(person):
+        return reach(person)[::-1]
+
+    rig = Rig(SkillLibrary({"reach": skill_of(reach), "back": skill_of(back)}))
+    rig.show(np.vstack([with_rests(REACH, 30)[30:], REACH[::-1][:20]]))
+    assert (rig.follower.state, rig.follower.motion.session.skill_name) == (State.FOLLOWING, "back")
 
 
 @pytest.mark.parametrize("mode", ["follow", "complete"])
