@@ -1,6 +1,7 @@
 """Recordings through the replay, generator and scorer processes, against the offline commands."""
 
 import json
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from esgp_ros import Skill, SkillLibrary, Space, read_demonstrations
 from esgp_ros.evaluation.episodes import OURS, play
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.topics import header_stamp, position
+from esgp_ros.nodes.local_graph import NodeProcess
 from esgp_ros.nodes.messages import nanoseconds
 from esgp_ros.sim.stereo_rig import SyntheticRig
 
@@ -97,6 +99,24 @@ def test_a_stereo_bag_scores_through_the_tracker_as_it_does_offline(tmp_path):
     bag = write_bag(tmp_path / "take", stereo_entries(rig, MOTION, ros1=True), "ros1")
     live, offline = assert_as_offline(score_live(tmp_path, skill, bag, tracked=True), skill, bag)
     assert live["coverage_95"] == pytest.approx(offline["coverage_95"])
+
+
+def test_the_launch_file_scores_a_bag_and_exits(tmp_path):
+    pytest.importorskip("launch_ros")
+    rows = zip(stamps(len(MOTION)), MOTION, strict=True)
+    bag = write_bag(
+        tmp_path / "take", [("/p", s, Messages().point(s, p, "table")) for s, p in rows]
+    )
+    skill_of(reach).save(tmp_path / "reach.esgp")
+    command = [shutil.which("ros2"), "launch", "--noninteractive", "esgp_ros", "score.launch.py"]
+    command += ["input:=take", "model:=reach.esgp", "output:=run"]
+    with running_graph(tmp_path) as graph:
+        launcher = NodeProcess(command, tmp_path / "launch.log", graph.environment)
+        try:
+            assert finish(graph, launcher) == 0, launcher.output
+        finally:
+            launcher.stop()
+    assert_as_offline(tmp_path / "run", skill_of(reach), bag)
 
 
 def test_a_table_waits_for_its_subscriber_and_loops_with_the_clock(tmp_path):
