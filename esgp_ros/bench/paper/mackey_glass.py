@@ -64,7 +64,8 @@ class MackeyGlass(Task):
         fresh = series(_LONG_WARM_UP + n_tests * (_WARM_UP + _HORIZON), 0.7)
         self.tests = [_case(taught, fresh, _LONG_WARM_UP, _WARM_UP + _HORIZON)]
         # Half of the series is enough to rank settings by, at an eighth of the cost.
-        self.validation = [_case(*np.split(taught, 2), _WARM_UP, _HORIZON)]
+        early, late = np.split(taught, 2)
+        self.validation = [_case(early, late, _WARM_UP, _HORIZON)]
         self.published = {
             name: dict(zip(_METRICS, row, strict=True)) for name, row in _TABLE_II.items()
         }
