@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from esgp_ros.arrays import Array
 from esgp_ros.core.evidence import Hyperparameters, maximize_evidence
 from esgp_ros.core.gp import Posterior, Prediction
-from esgp_ros.core.kernels import KERNELS, Kernel, Stationary
-from esgp_ros.core.regression import FittedGP, Scaler, evenly_spaced, training_data
+from esgp_ros.core.kernels import KERNELS, Kernel, ScaledKernel
+from esgp_ros.core.regression import Scaler, as_columns, evenly_spaced, training_data
 from esgp_ros.errors import EsgpError
 from esgp_ros.settings import Settings, setting
 
@@ -21,13 +21,15 @@ MIN_POINTS = 5
 MAX_POINTS = 4000  # A fitted model holds several Cholesky factors of this size: 0.13 GB each.
 MIN_NOISE = 1e-6  # As a share of the targets' variance. Below it, K⁻¹ is too rough to update.
 
+Kinds = Sequence[type[ScaledKernel]]
+
 
 @dataclass(frozen=True)
 class AugmentedSettings(Settings):
     kernel: str = setting(
-        "rbf",
-        "the covariance function, with a length scale for each input",
-        choices=[name for name, kind in KERNELS.items() if issubclass(kind, Stationary)],
+        "auto",
+        "the covariance function; auto is rbf or matern52, whichever has the higher evidence",
+        choices=("auto", "rbf", "matern32", "matern52"),
     )
     evidence_points: int = setting(
         800,
@@ -35,6 +37,29 @@ class AugmentedSettings(Settings):
         minimum=MIN_POINTS,
     )
     seed: int = setting(0, "seeds the random draws", minimum=0)
+
+    @property
+    def kinds(self) -> Kinds:
+        """The kernels to choose from. The search for regimes uses the first."""
+        names = ("rbf", "matern52") if self.kernel == "auto" else (self.kernel,)
+        return [KERNELS[name] for name in names]
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """Between the user's arrays and standardised ones."""
+
+    inputs: Scaler
+    targets: Scaler
+    target_shape: tuple[int, ...]  # of one target: (n_outputs,), or () for a number
+
+    def standardized(self, X: ArrayLike) -> Array:
+        return self.inputs.apply(as_columns(X, "X", len(self.inputs.centre)))
+
+    def restored(self, prediction: Prediction) -> Prediction:
+        undone = self.targets.undo_prediction(prediction)
+        shape = (len(undone.mean), *self.target_shape)
+        return Prediction(undone.mean.reshape(shape), undone.variance.reshape(shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +69,7 @@ class Problem:
     inputs: Array  # (n_points, n_dims)
     targets: Array  # (n_points, n_outputs)
     chosen: Array  # the indices of the points to learn the latent input on
-    input_scaler: Scaler
-    target_scaler: Scaler
-    target_shape: tuple[int, ...]
+    units: Units
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, evidence_points: int) -> "Problem":
@@ -56,36 +79,41 @@ class Problem:
                 f"a latent input takes {MIN_POINTS} to {MAX_POINTS} points, "
                 f"but was given {len(inputs)}"
             )
-        input_scaler, target_scaler = Scaler.of(inputs), Scaler.of(targets)
-        return cls(
-            input_scaler.apply(inputs),
-            target_scaler.apply(targets),
-            evenly_spaced(len(inputs), evidence_points),
-            input_scaler,
-            target_scaler,
-            np.shape(y)[1:],
-        )
+        units = Units(Scaler.of(inputs), Scaler.of(targets), np.shape(y)[1:])
+        chosen = evenly_spaced(len(inputs), evidence_points)
+        return cls(units.inputs.apply(inputs), units.targets.apply(targets), chosen, units)
 
     @property
     def subset(self) -> tuple[Array, Array]:
         return self.inputs[self.chosen], self.targets[self.chosen]
 
-    def fit_stationary(self, kernel: str) -> Hyperparameters:
+    def fit_stationary(self, kind: type[ScaledKernel]) -> Hyperparameters:
         """The better of a smooth and a rough start: around a jump, the evidence has both maxima."""
         scales = np.full(self.inputs.shape[1], np.sqrt(self.inputs.shape[1]))
         fits = (
-            maximize_evidence(KERNELS[kernel](1.0, share * scales), noise, *self.subset)
+            maximize_evidence(kind(1.0, share * scales), noise, *self.subset)
             for share, noise in ((1.0, 0.3), (0.25, 0.03))
         )
         return max(fits, key=lambda fit: fit.log_evidence)
 
-    def condition(self, kernel: Kernel, noise: float, latent: ArrayLike) -> FittedGP:
-        """A regressor on `augmented` inputs in the user's units, given every point's `latent`."""
-        posterior = Posterior.condition(kernel, noise, augmented(self.inputs, latent), self.targets)
-        scaler = Scaler(
-            np.append(self.input_scaler.centre, 0), np.append(self.input_scaler.scale, 1)
-        )
-        return FittedGP(posterior, scaler, self.target_scaler, self.target_shape)
+    def condition(self, kernel: Kernel, noise: float, latent: ArrayLike) -> Posterior:
+        """The GP on all the points, given each one's `latent`."""
+        return Posterior.condition(kernel, noise, augmented(self.inputs, latent), self.targets)
+
+
+def best_kind(fit: Hyperparameters, kinds: Kinds, inputs: Array, targets: Array) -> Hyperparameters:
+    """The kind of kernel with the highest evidence, each climbing from the parameters of `fit`."""
+    kernels = (kind().with_parameters(fit.kernel.parameters) for kind in kinds)
+    fits = (refit(kernel, fit.noise, inputs, targets, iterations=15) for kernel in kernels)
+    return max(fits, key=lambda each: each.log_evidence)
+
+
+def refit(
+    kernel: Kernel, noise: float, inputs: Array, targets: Array, iterations: int
+) -> Hyperparameters:
+    return maximize_evidence(
+        kernel, noise, inputs, targets, iterations=iterations, min_noise=MIN_NOISE
+    )
 
 
 def augmented(inputs: Array, latent: ArrayLike) -> Array:
@@ -101,7 +129,7 @@ def with_latent_scale(kernel: Kernel, length_scale: float, stretch: float = 1.0)
 
 
 def mix(predictions: Sequence[Prediction], weights: Array) -> Prediction:
-    """The mean and variance of a mixture. `weights` is (n_predictions,) or has one for each point."""
+    """A mixture's mean and variance. `weights` is (n_predictions,) or has one for each point."""
     means = np.array([prediction.mean for prediction in predictions])
     variances = np.array([prediction.variance for prediction in predictions])
     shares = weights / weights.sum(axis=0)

@@ -6,14 +6,15 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.core.assignments import Sweep, gibbs_sweep
-from esgp_ros.core.augmented import MIN_NOISE, augmented
-from esgp_ros.core.evidence import Hyperparameters, maximize_evidence
+from esgp_ros.core.augmented import Kinds, augmented, best_kind, refit
+from esgp_ros.core.evidence import Hyperparameters
 from esgp_ros.core.gating import Gate
 from esgp_ros.core.kernels import Kernel, Matern52
 from esgp_ros.core.projected import Projected
 from esgp_ros.core.regimes import Split
 
 ROUNDS = 10
+CHOOSING_ROUND = 6  # Before the labels have settled, the jump would call for a rough kernel.
 # With more inputs, a full projection has more entries than a few hundred labels can settle.
 MAX_PROJECTED_DIMS = 8
 MAX_PRIOR_ODDS = 8.0  # So that a point's target can always overrule the gate.
@@ -34,7 +35,9 @@ class Border(NamedTuple):
         return float(amplitude), matrix / length_scales
 
 
-def trace_border(split: Split, inputs: Array, targets: Array, rng: np.random.Generator) -> Border:
+def trace_border(
+    split: Split, kinds: Kinds, inputs: Array, targets: Array, rng: np.random.Generator
+) -> Border:
     """Let the gate be the labels' prior, and the targets' verdict on each label teach the gate."""
     labels, fit, _ = split
     gate = Gate.condition(_gate_kernel(inputs.shape[1]), inputs, 0.02 + 0.96 * labels, sweeps=5)
@@ -42,10 +45,9 @@ def trace_border(split: Split, inputs: Array, targets: Array, rng: np.random.Gen
         labels, shares = _relabel(Border(labels, fit, gate), targets, rng)
         gate = gate.improved(shares)
         if number % 2:
-            points = augmented(inputs, labels)
-            fit = maximize_evidence(
-                fit.kernel, fit.noise, points, targets, iterations=5, min_noise=MIN_NOISE
-            )
+            fit = refit(fit.kernel, fit.noise, augmented(inputs, labels), targets, iterations=5)
+        if number == CHOOSING_ROUND:
+            fit = best_kind(fit, kinds, augmented(inputs, labels), targets)
     return Border(labels, fit, gate)
 
 

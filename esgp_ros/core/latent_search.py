@@ -99,7 +99,7 @@ def climb(start: Start, inputs: Array, targets: Array, iterations: int) -> Climb
 
 
 def _strides(start: Start, inputs: Array) -> tuple[Array, Array]:
-    """Units in which the search is well scaled: one a parameter, and a matrix for pseudo-targets."""
+    """Units that scale the search well: one a parameter, and a matrix for the pseudo-targets."""
     latent_map = start.kernel.latent_map
     play = PROJECTION_PLAY * np.abs(latent_map.projection).max() * 2 / max(inputs.shape[1], 2)
     of_map = LatentMap(

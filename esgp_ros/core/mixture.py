@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from esgp_ros.arrays import Array
-from esgp_ros.core.augmented import AugmentedSettings, Problem, augmented, mix
+from esgp_ros.core.augmented import AugmentedSettings, Problem, Units, augmented, mix
 from esgp_ros.core.border import trace_border
 from esgp_ros.core.gating import Gate
 from esgp_ros.core.gp import Posterior, Prediction
@@ -17,7 +17,7 @@ from esgp_ros.core.hmc import split_r_hat
 from esgp_ros.core.kernels import Kernel
 from esgp_ros.core.mixture_chain import Sampler, State
 from esgp_ros.core.regimes import find_splits
-from esgp_ros.core.regression import FittedGP, Scaler, as_columns, evenly_spaced
+from esgp_ros.core.regression import evenly_spaced
 from esgp_ros.settings import setting
 
 KEPT_DRAWS = 4  # From each chain, to predict with. Each holds a Cholesky factor.
@@ -44,27 +44,27 @@ class Diagnostics:
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """One draw of the hyperparameters and labels."""
+    """One draw of the hyperparameters and labels, on standardised data."""
 
-    experts: FittedGP  # on the user's inputs and the label
-    gate: Gate  # on standardised inputs
+    experts: Posterior  # on the inputs and the label
+    gate: Gate
 
 
 @dataclass(frozen=True, eq=False)
 class FittedMixtureGP:
     draws: tuple[Draw, ...]
-    input_scaler: Scaler
     diagnostics: Diagnostics
+    units: Units
 
     def predict(self, X: ArrayLike) -> Prediction:
         """The mean and variance over the draws and both experts (eq. 2)."""
-        points = as_columns(X, "X", len(self.input_scaler.centre))
+        points = self.units.standardized(X)
         predictions, weights = [], []
         for draw in self.draws:
-            share = draw.gate(self.input_scaler.apply(points))
+            share = draw.gate(points)
             predictions += [draw.experts.predict(augmented(points, label)) for label in (0, 1)]
             weights += [1 - share, share]
-        return mix(predictions, np.array(weights))
+        return self.units.restored(mix(predictions, np.array(weights)))
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class MixtureGP(AugmentedSettings):
         problem = Problem.of(X, y, self.evidence_points)
         inputs, targets = problem.subset
         rng = np.random.default_rng(self.seed)
-        split = find_splits(problem.fit_stationary(self.kernel), inputs, targets, rng)[0]
-        labels, (kernel, noise, _), gate = trace_border(split, inputs, targets, rng)
+        split = find_splits(problem.fit_stationary(self.kinds[0]), inputs, targets, rng)[0]
+        labels, (kernel, noise, _), gate = trace_border(split, self.kinds, inputs, targets, rng)
 
         sampler = Sampler(kernel, inputs, targets)
         start = np.append(kernel.parameters, np.log(noise))
@@ -90,7 +90,7 @@ class MixtureGP(AugmentedSettings):
             for _ in range(self.chains)
         ]
         draws = [draw for chain in chains for draw in _draws(chain, sampler, gate, problem, rng)]
-        return FittedMixtureGP(tuple(draws), problem.input_scaler, Diagnostics.of(chains))
+        return FittedMixtureGP(tuple(draws), Diagnostics.of(chains), problem.units)
 
 
 def _draws(

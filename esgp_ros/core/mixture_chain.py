@@ -56,18 +56,25 @@ class Sampler:
         slope[-1] *= 1 - MIN_NOISE / noise
         return value - float(offset @ offset) / 2, slope - offset / PRIOR_SPREAD
 
+    def move(
+        self, position: Array, labels: Array, stride: Array, rng: np.random.Generator
+    ) -> State:
+        """HMC on the hyperparameters, then a Gibbs sweep of the labels."""
+        density = partial(self.log_density, labels)
+        position, acceptance = hmc.transition(density, position, stride, rng)
+        kernel, noise = self.hyperparameters(position)
+        sweep = gibbs_sweep(kernel, noise, self.inputs, self.targets, labels, rng)
+        return State(position, *sweep, acceptance, float(np.mean(sweep.labels != labels)))
+
     def chain(
         self, position: Array, labels: Array, warm_up: int, rng: np.random.Generator
     ) -> Iterator[State]:
-        """The states after `warm_up` moves, which tune the step. A move is HMC, then a sweep."""
+        """The states after `warm_up` moves, which tune the step."""
         stride = hmc.initial_stride(partial(self.log_density, labels), position, PRIOR_SPREAD / 2)
-        for move in count():
-            density = partial(self.log_density, labels)
-            position, acceptance = hmc.transition(density, position, stride, rng)
-            kernel, noise = self.hyperparameters(position)
-            sweep = gibbs_sweep(kernel, noise, self.inputs, self.targets, labels, rng)
-            flips, labels = float(np.mean(sweep.labels != labels)), sweep.labels
-            if move < warm_up:
-                stride = hmc.tuned_stride(stride, acceptance, move)
+        for number in count():
+            state = self.move(position, labels, stride, rng)
+            position, labels = state.position, state.labels
+            if number < warm_up:
+                stride = hmc.tuned_stride(stride, state.acceptance, number)
             else:
-                yield State(position, labels, sweep.shares, acceptance, flips)
+                yield state

@@ -13,8 +13,8 @@ from scipy import linalg, spatial
 
 from esgp_ros.arrays import Array
 from esgp_ros.core.assignments import gibbs_sweep, precision_matrix
-from esgp_ros.core.augmented import MIN_NOISE, augmented, with_latent_scale
-from esgp_ros.core.evidence import Hyperparameters, maximize_evidence
+from esgp_ros.core.augmented import MIN_NOISE, augmented, refit, with_latent_scale
+from esgp_ros.core.evidence import Hyperparameters
 from esgp_ros.core.gp import factorize
 from esgp_ros.core.kernels import Kernel
 
@@ -37,8 +37,7 @@ def find_splits(
     links = _neighbour_links(inputs / np.exp(stationary.kernel.parameters[1:]))
 
     def fitted(labels: Array, kernel: Kernel, noise: float) -> Split:
-        points = augmented(inputs, labels)
-        fit = maximize_evidence(kernel, noise, points, targets, iterations=6, min_noise=MIN_NOISE)
+        fit = refit(kernel, noise, augmented(inputs, labels), targets, iterations=6)
         border = labels @ links @ ~labels
         return Split(labels, fit, fit.log_evidence - DISAGREEMENT_COST * border)
 

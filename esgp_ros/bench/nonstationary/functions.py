@@ -24,15 +24,21 @@ WITH_A_JUMP: dict[str, tuple[Function, float]] = {
     "band": (lambda x, y: _hills(y, x) + 2.0 * (np.abs(x - 0.5 * y) < 0.35), 0.05),
 }
 
+GRADUAL: dict[str, tuple[Function, float]] = {
+    "ramp": (lambda x, y: _hills(x, y) + np.tanh(15 * (y - 0.5 * x**2)), 0.05),
+}
+
 STATIONARY: dict[str, tuple[Function, float]] = {
     "hills": (_hills, 0.1),
     "ripples": (lambda x, y: np.sin(7 * x + 2 * y) + np.cos(5 * y - x), 0.05),
     "noisy-plane": (lambda x, y: x - 0.5 * y, 0.5),
 }
 
+FUNCTIONS = WITH_A_JUMP | GRADUAL | STATIONARY
+
 
 def data_set(name: str, n_points: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Uniform inputs (n, 2) and noisy targets (n,)."""
-    function, noise = {**WITH_A_JUMP, **STATIONARY}[name]
+    function, noise = FUNCTIONS[name]
     inputs = rng.uniform(-1, 1, (n_points, 2))
     return inputs, function(*inputs.T) + noise * rng.standard_normal(n_points)
