@@ -1,6 +1,7 @@
 """The demo's picture: the reach seen from the side, and each coordinate against time."""
 
 import io
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,13 +13,14 @@ from scipy.stats import chi2
 from esgp_ros.arrays import Array
 from esgp_ros.nodes.demo import Outcome
 
+_Style = dict[str, Any]
 _CM = 100.0
 _SIDE_VIEW = [1, 2]
 _BAND = "#cfe2f7"
-_TAUGHT = {"color": "#a9afb7", "linewidth": 0.9}
-_FORECAST = {"color": "#1668c1", "linewidth": 2.6}
-_TRUTH = {"color": "#1c1f24", "linewidth": 1.5, "linestyle": (0, (4, 2))}
-_SEEN = {"color": "#e8590c", "edgecolor": "white", "linewidth": 0.6, "zorder": 5}
+_TAUGHT: _Style = {"color": "#a9afb7", "linewidth": 0.9}
+_FORECAST: _Style = {"color": "#1668c1", "linewidth": 2.6}
+_TRUTH: _Style = {"color": "#1c1f24", "linewidth": 1.5, "linestyle": (0, (4, 2))}
+_SEEN: _Style = {"color": "#e8590c", "edgecolor": "white", "linewidth": 0.6, "zorder": 5}
 
 
 def draw(outcome: Outcome, summary: str) -> bytes:
@@ -82,6 +84,6 @@ def _draw_coordinate(axes: Axes, outcome: Outcome, axis: int) -> None:
     times, mean = curve(outcome.mean, seen)
     half_width = _CM * np.sqrt(chi2.ppf(0.95, 1) * outcome.covariance[:, axis, axis])
     axes.fill_between(times, mean - half_width, mean + half_width, color=_BAND, linewidth=0)
-    axes.plot(times, mean, **{**_FORECAST, "linewidth": 2.0})
+    axes.plot(times, mean, **_FORECAST)
     axes.plot(*curve(outcome.truth, seen), **_TRUTH)
     axes.scatter(*curve(outcome.prefix), s=24, **_SEEN)

@@ -121,7 +121,7 @@ class LocalGraph:
             domain_id=self.domain,
             signal_handler_options=SignalHandlerOptions.NO,
         )
-        self.probe = rclpy.create_node("probe", context=self._context)
+        self.probe = rclpy.create_node("probe", context=self._context, enable_rosout=False)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.probe)
         self._processes: list[NodeProcess] = []
