@@ -30,7 +30,8 @@ class Border(NamedTuple):
         """The amplitude a and projection A with which the gate's kernel is a² Matérn(x A, x' A)."""
         kernel, matrix = self.gate.kernel, np.eye(self.gate.inputs.shape[1])
         if isinstance(kernel, Projected):
-            kernel, matrix = kernel.base, kernel.matrix
+            matrix = kernel.matrix
+            kernel = kernel.base
         amplitude, *length_scales = np.exp(kernel.parameters)
         return float(amplitude), matrix / length_scales
 

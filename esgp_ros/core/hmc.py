@@ -34,7 +34,7 @@ def transition(
         if not np.isfinite(height):
             return position, 0.0
         momentum = momentum + gradient @ stride / 2
-    chance = float(np.exp(min(0.0, start_energy - (momentum @ momentum / 2 - height))))
+    chance = float(np.exp(min(0.0, float(start_energy - (momentum @ momentum / 2 - height)))))
     return (proposal if rng.uniform() < chance else position), chance
 
 

@@ -50,7 +50,7 @@ class Maximum:
         effects = self._effects(points)
         absorbed = self._refitted.mean(_lifted(points, self._logits(points)[0]))
         whole, left = (np.linalg.norm(each, axis=1) for each in (effects, effects - absorbed))
-        return np.divide(left, whole, out=np.ones_like(left), where=left < whole)
+        return np.asarray(np.divide(left, whole, out=np.ones_like(left), where=left < whole))
 
     @cached_property
     def _refitted(self) -> Posterior:

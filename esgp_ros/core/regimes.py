@@ -73,7 +73,7 @@ def _neighbour_links(points: Array) -> Array:
     nearest = np.argsort(distances, axis=1)[:, : min(NEIGHBOURS, len(points) - 1)]
     links = np.zeros_like(distances)
     np.put_along_axis(links, nearest, 0.5, axis=1)
-    return links + links.T
+    return np.asarray(links + links.T)
 
 
 def _guesses(

@@ -62,7 +62,7 @@ def step(states: Array, force: Array) -> Array:
     second = derivative(states + CONTROL_PERIOD / 2 * first, force)
     third = derivative(states + CONTROL_PERIOD / 2 * second, force)
     fourth = derivative(states + CONTROL_PERIOD * third, force)
-    return states + CONTROL_PERIOD / 6 * (first + 2 * second + 2 * third + fourth)
+    return np.asarray(states + CONTROL_PERIOD / 6 * (first + 2 * second + 2 * third + fourth))
 
 
 def derivative(states: Array, force: Array) -> Array:
