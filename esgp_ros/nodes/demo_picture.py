@@ -53,7 +53,8 @@ def _draw_side_view(axes: Axes, outcome: Outcome) -> None:
     for number, shown in enumerate(outcome.demonstrations):
         label = None if number else f"{len(outcome.demonstrations)} demonstrations"
         axes.plot(*_CM * shown[:, _SIDE_VIEW].T, label=label, **_TAUGHT)
-    axes.scatter(*_CM * outcome.prefix[:, _SIDE_VIEW].T, s=70, label="3 points seen", **_SEEN)
+    along, up = _CM * outcome.prefix[:, _SIDE_VIEW].T
+    axes.scatter(along, up, s=70, label="3 points seen", **_SEEN)
     axes.plot(*_CM * outcome.mean[:, _SIDE_VIEW].T, label="forecast", **_FORECAST)
     for number, outline in enumerate(_swept_ellipses(outcome)):
         label = None if number else "95% band"

@@ -21,8 +21,9 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.nodes import qos
 from esgp_ros.nodes.camera_feed import PERIOD, CameraFeed
-from esgp_ros.nodes.local_graph import LocalGraph, NodeProcess, lossless
+from esgp_ros.nodes.local_graph import LocalGraph, lossless
 from esgp_ros.nodes.messages import nanoseconds
+from esgp_ros.nodes.process import NodeProcess
 from esgp_ros.sim.reaches import Demonstrator
 from esgp_ros.sim.stereo_rig import RATE, SyntheticRig
 

@@ -6,11 +6,8 @@ it publishes can leave the machine or reach a robot.
 
 import os
 import random
-import shutil
 import signal
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -28,17 +25,9 @@ from std_srvs.srv import Trigger
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.nodes import qos
+from esgp_ros.nodes.process import NodeProcess, executable
 
 PATIENCE_SECONDS = 90.0
-
-
-def executable(name: str) -> str:
-    """The installed program of this name, which lies beside `esgp`."""
-    folders = [Path(sys.argv[0]).parent, Path(sys.executable).parent, os.environ.get("PATH", "")]
-    command = shutil.which("esgp", path=os.pathsep.join(map(str, folders)))
-    if command is None:
-        raise EsgpError("the package's programs are not installed; run: pip install .")
-    return str(Path(command).with_name(name))
 
 
 def keep_to_this_machine() -> None:
@@ -74,31 +63,6 @@ def _reserve_domain() -> tuple[int, socket.socket]:
         else:
             return domain, reservation
     raise EsgpError("no ROS domain from 1 to 100 is free on this machine")
-
-
-class NodeProcess:
-    """A running program, whose output goes to a file."""
-
-    def __init__(self, command: Sequence[str], log: Path, environment: Mapping[str, str]) -> None:
-        self.name = log.stem
-        self._log = log
-        with log.open("wb") as output:
-            self.process = subprocess.Popen(
-                command, stdout=output, stderr=subprocess.STDOUT, env=environment, cwd=log.parent
-            )
-
-    @property
-    def output(self) -> str:
-        return self._log.read_text(errors="replace")
-
-    def stop(self, how: signal.Signals = signal.SIGINT) -> int:
-        """End it, by force if it lingers, and return its exit code."""
-        self.process.send_signal(how)
-        try:
-            return self.process.wait(20)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            return self.process.wait()
 
 
 class LocalGraph:

@@ -19,6 +19,7 @@ from support.streams import Outputs, Player
 from geometry_msgs.msg import PointStamped
 
 from esgp_ros.nodes import local_graph
+from esgp_ros.nodes.process import NodeProcess, executable
 from esgp_ros.sim.reaches import with_rests
 
 ISOLATE = [
@@ -59,8 +60,8 @@ def start_workstation(graph):
         "until ip link show desk | grep -q 'state UP'; do sleep 0.05; done && "
         'exec "$0" --ros-args -p model:=disk -p skill:=reach -p train_after:=1'
     )
-    command = ["unshare", "--net", "--mount", "sh", "-c", script, local_graph.executable("learner")]
-    learner = local_graph.NodeProcess(command, graph.folder / "learner.log", graph.environment)
+    command = ["unshare", "--net", "--mount", "sh", "-c", script, executable("learner")]
+    learner = NodeProcess(command, graph.folder / "learner.log", graph.environment)
     graph.wait_for(lambda: "isolated" in learner.output, "the workstation's namespaces")
     shell(f"ip link set hub_desk netns {learner.process.pid} name desk")
     return learner
