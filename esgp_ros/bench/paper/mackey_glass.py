@@ -25,7 +25,8 @@ _OURS = ESGP(
     bias_scaling=0.3,
     washout=_WARM_UP,
     increments=True,
-    readout=GaussianProcess(min_noise=1e-12, evidence_points=500, iterations=30),
+    # On fewer points the evidence picks a length scale that is too long for all of them.
+    readout=GaussianProcess(min_noise=1e-12, evidence_points=1500, iterations=20),
 )
 _RESERVOIRS = {
     f"radius {radius}, γ {retention}": replace(_OURS, spectral_radius=radius, retention=retention)
