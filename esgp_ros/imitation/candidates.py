@@ -18,7 +18,7 @@ from esgp_ros.imitation.space import Space
 from esgp_ros.imitation.steering import Steering
 
 # A skill's log density counts this much at first, and this much after so many steps.
-_FIRST_TRUST, _TRUST, _TRUST_STEPS = 1.0, 3.0, 20.0
+_FIRST_TRUST, _TRUST, _TRUST_STEPS = 1.2, 4.5, 10.0
 
 
 @dataclass(frozen=True, eq=False)

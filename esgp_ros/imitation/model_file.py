@@ -65,7 +65,8 @@ def encode(trained: Trained) -> bytes:
         arrays |= _named(f"demonstrations/{index}", one, ("times", "points"))
     if isinstance(model, Stroke):
         senses = model.field.senses
-        header |= {"tolerance": model.tolerance, "reservoir_memory": senses.memory}
+        header["tolerance"] = model.tolerance
+        arrays |= _named("reservoir", senses, ("memory",))
         arrays |= _named("reservoir", senses.reservoir, _RESERVOIR)
         arrays |= _named("gp", model.field.posterior, _POSTERIOR)
         if senses.latent_map:
@@ -121,7 +122,7 @@ def _field(header: Any, members: Mapping[str, bytes]) -> Field:
     reservoir = Reservoir(weights, input_weights, np.zeros((len(bias), 0)), bias, 0.0)
     has_map = any(name.startswith("latent/") for name in members)
     latent_map = LatentMap(*_arrays("latent", members, _LATENT)) if has_map else None
-    senses = Senses(reservoir, _positive(header["reservoir_memory"]), latent_map)
+    senses = Senses(reservoir, _array("reservoir/memory.npy", members), latent_map)
     return Field(senses, SparsePosterior(KERNEL, *_arrays("gp", members, _POSTERIOR)))
 
 

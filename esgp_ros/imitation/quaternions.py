@@ -41,7 +41,7 @@ def multiply(left: Array, right: Array) -> Array:
 
 
 def inverse(quaternions: Array) -> Array:
-    return quaternions * np.array([-1.0, -1.0, -1.0, 1.0])
+    return np.asarray(quaternions * [-1.0, -1.0, -1.0, 1.0])
 
 
 def log(quaternions: Array) -> Array:

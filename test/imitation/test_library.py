@@ -52,5 +52,5 @@ def test_names_stay_inside_the_folder_and_come_back(library, tmp_path):
 
 
 def test_skills_must_be_alike(library):
-    with pytest.raises(EsgpError, match="at 20 Hz and 'fast' has .* at 50 Hz"):
+    with pytest.raises(EsgpError, match=r"at 20 Hz and 'fast' has .* at 50 Hz"):
         SkillLibrary({**library, "fast": Skill.learn(arcs(1), rate=50)})

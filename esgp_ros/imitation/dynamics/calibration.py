@@ -15,7 +15,7 @@ _SHOWN = (0.0, 0.25, 0.5)
 LEVEL = 0.95
 # A few demonstrations, made in one sitting, understate the next one's error. So the scale that they
 # suggest is widened, and is weighed against a usual one that counts as so many demonstrations.
-_MARGIN, USUAL_SCALE, _USUAL_WEIGHT = 1.2, 1.5, 4.0
+_MARGIN, USUAL_SCALE, _USUAL_WEIGHT = 1.15, 1.15, 8.0
 
 
 class Trial(NamedTuple):

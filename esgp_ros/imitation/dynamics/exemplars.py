@@ -108,6 +108,13 @@ class Exemplars:
         return float(travelled(self.paths)[:, -1].mean() / self.duration) + 1e-6
 
     @cached_property
+    def start_gap(self) -> float:
+        """Within this distance, most demonstrations have another's start."""
+        starts = self.paths[:, 0]
+        squares = np.sort(squared_norm(starts[:, None] - starts), axis=1)
+        return float(np.sqrt(np.quantile(squares[:, min(1, len(self) - 1)], 0.8)))
+
+    @cached_property
     def phase_model(self) -> PhaseModel:
         cells = (self.paths.shape[1] - 1) // _FINENESS
         return PhaseModel.of(self.lengths, cells, self.duration, self.duration_variance)

@@ -31,10 +31,10 @@ KERNEL = Matern32()
 _STEPS = 40
 _NEURONS, _INDUCING = 20, 128
 _SPECTRAL_RADIUS, _INPUT_SCALING, _BIAS_SCALING = 0.8, 0.7, 0.3
-# The share of a motion's path that the reservoir remembers.
-_MEMORY = 0.08
+# The shares of a motion's path that the first and the last neuron remember.
+_SHORTEST_MEMORY, _LONGEST_MEMORY = 0.04, 0.4
 # Length scales of the position, of the whole state, and of the latent input.
-_POSITION_LENGTH, _STATE_LENGTH, _LATENT_LENGTH = 0.83, 1.0, 1.0
+_POSITION_LENGTH, _STATE_LENGTH, _LATENT_LENGTH = 0.83, 1.0, 0.3
 # Standard deviations beside the shared part's, and the share of a motion that the own part lasts.
 _OWN, _NOISE, _OWN_LASTS = 0.3, 0.05, 0.05
 # How hard a rollout is pulled to the prior, and how far from it the rollout counts.
@@ -44,15 +44,15 @@ _FADE_FROM = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Senses:
-    """What turns a path into ψ. `memory` is the distance over which the reservoir forgets."""
+    """What turns a path into ψ. `memory` is the distance over which each neuron forgets."""
 
     reservoir: Reservoir
-    memory: float
+    memory: Array
     latent_map: LatentMap | None
 
     def after(self, state: Array, before: Array, position: Array) -> Array:
         """The reservoir's state (..., neurons) once the hand has gone on to `position`."""
-        kept = np.exp(-np.sqrt(squared_norm(position - before)) / self.memory)[..., None]
+        kept = np.exp(-np.sqrt(squared_norm(position - before))[..., None] / self.memory)
         return np.asarray(kept * state + (1 - kept) * self.reservoir.step(state, position))
 
     def inputs(self, state: Array, position: Array) -> Array:
@@ -158,7 +158,8 @@ def _senses(paths: Array, seed: int, parts: Parts) -> Senses:
         input_scaling=_INPUT_SCALING * parts.reservoir,
         bias_scaling=_BIAS_SCALING * parts.reservoir,
     )
-    memory = _MEMORY * float(travelled(paths)[:, -1].mean()) + 1e-6
+    distance = travelled(paths)[:, -1].mean() + 1e-6
+    memory = distance * np.geomspace(_SHORTEST_MEMORY, _LONGEST_MEMORY, _NEURONS)
     return Senses(Reservoir.random(settings, paths.shape[2], seed=seed), memory, None)
 
 

@@ -21,7 +21,8 @@ _FEWEST_FOLDS = 3
 # Long demonstrations are not all left out, so that learning stays quick.
 _MOST_CHECKED_STEPS = 20_000
 # A motion is unfamiliar beyond so many times a left-out demonstration's stray, within these limits.
-_STRAY_MARGIN, _LEAST_TOLERANCE, _MOST_TOLERANCE = 1.8, 2.5, 6.0
+_STRAY_MARGIN, _LEAST_TOLERANCE, _MOST_TOLERANCE = 1.25, 0.87, 3.0
+_GUESSED_TOLERANCE = 1.2
 
 
 class Learned(NamedTuple):
@@ -43,7 +44,9 @@ def learn_stroke(motions: Sequence[Array], seed: int, latent_input: bool, parts:
     lessons = Lessons.of(taught, seed, latent_input, parts)
     chosen = selection.representatives(taught)
     kept = [motions[index] for index in chosen]
-    model = Stroke(Exemplars.of(kept), lessons.field(), seed, parts, USUAL_SCALE, _MOST_TOLERANCE)
+    model = Stroke(
+        Exemplars.of(kept), lessons.field(), seed, parts, USUAL_SCALE, _GUESSED_TOLERANCE
+    )
     folds = []
     for row in _left_out(kept):
         others = model.exemplars.only(np.arange(len(kept)) != row)

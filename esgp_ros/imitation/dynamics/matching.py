@@ -15,7 +15,7 @@ from esgp_ros.imitation.dynamics.smoothing import Hand
 # Successive points are far from independent: a whole motion counts as so many observations.
 _POSITION_WEIGHT, _VELOCITY_WEIGHT = 48.0, 54.0
 # A velocity misses by these shares of the mean speed and of its own.
-_SPEED_TOLERANCE, _RELATIVE_TOLERANCE, _TOLERANCE_COST = 0.28, 0.167, 0.154
+_SPEED_TOLERANCE, _RELATIVE_TOLERANCE, _TOLERANCE_COST = 0.2, 0.167, 0.154
 # The share of a motion over which a match is remembered.
 _MEMORY = 0.171
 _MATCH_TRUST, _START_TRUST = 0.3, 0.5

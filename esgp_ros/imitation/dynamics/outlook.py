@@ -13,7 +13,7 @@ from esgp_ros.imitation.dynamics.watch import Watch
 # A new motion's log duration varies by this beside the demonstrations', and more if it seems odd.
 _DURATION_SPREAD, _ODDITY = 0.077, 0.256
 # How much the pace wanders within a motion, and the share of one that says nothing about it.
-_WANDER, _LEAD = 0.094, 0.05
+_WANDER, _LEAD = 0.094, 0.07
 # How far each exemplar's duration gives way to their mean.
 _CONSENSUS = 0.3
 # What a brisk start says of the duration, where durations vary by more than this; a start that is
@@ -25,6 +25,8 @@ _SLOWEST, _FASTEST = 0.15, 8.0
 _HASTE, _HASTE_LASTS = 1.12, 0.655
 # An offset beyond so many spreads is not the motion's style, and is removed by the end.
 _MOST_OFFSET = 3.0
+# A rollout that would be late catches up by this power of time.
+_HURRY = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,9 @@ class Outlook:
         clocks += np.outer(self.haste[rows], steps * np.exp(-steps / lasts))
         clocks = np.maximum.accumulate(np.maximum(clocks, 0), axis=1)
         clocks *= np.exp(self.doubt[rows] * deviates)[:, None]
-        clocks += np.outer(np.maximum(self.due[rows] - clocks[:, -1], 0), (steps / length) ** 4)
+        clocks += np.outer(
+            np.maximum(self.due[rows] - clocks[:, -1], 0), (steps / length) ** _HURRY
+        )
 
         phases = self.phases[rows, None] + clocks / exemplars.lengths[rows, None]
         progress = at_phases(exemplars.progress[..., None], rows, phases)[..., 0]

@@ -117,7 +117,7 @@ class RhythmMotion:
     def log_density(self) -> float:
         model, lock, dims = self.model, self._lock, len(self.hand.position)
         expected = np.diff(model.at(lock.phase - np.array([lock.rate, 0])), axis=0)[0]
-        tolerance = (travelled(model.cycle)[-1] / model.period / 2) ** 2 + 1e-12
+        tolerance = (travelled(model.cycle)[-1] / model.period / 4) ** 2 + 1e-12
         position = student_density(np.array(self.stray**2), model.variance, dims)
         velocity = student_density(squared_norm(self.hand.velocity - expected), tolerance, dims)
         return float(position + velocity)
@@ -178,7 +178,7 @@ class RhythmMotion:
             + (log_paces / model.pace_spread) ** 2 / 4
         )
         best = np.unravel_index(costs.round(9).argmin(), costs.shape)
-        return _Lock(phases[best[0]], rates[best[1]], offsets[best], misfits[best])
+        return _Lock(float(phases[best[0]]), float(rates[best[1]]), offsets[best], misfits[best])
 
 
 def _along(vectors: Array, direction: Array) -> Array:

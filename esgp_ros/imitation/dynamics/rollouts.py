@@ -1,28 +1,46 @@
 """From an outlook to a bundle: the mean, and rollouts with a drawn exemplar and pace."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from esgp_ros.arrays import Array
-from esgp_ros.imitation.dynamics.bundle import FEWEST_STEPS, SAMPLES, Bundle, strata
+from esgp_ros.imitation.dynamics.bundle import FEWEST_STEPS, Bundle, strata
 from esgp_ros.imitation.dynamics.curves import squared_norm
 from esgp_ros.imitation.dynamics.outlook import Outlook
 from esgp_ros.imitation.dynamics.smoothing import Hand
 
 # A forecast lasts until this many standard deviations past the expected end, in logs.
-_END_DEVIATIONS, _END_DOUBT = 1.3, 0.1
-# The mean averages these paces, in doubts, and a rollout's is drawn with this deviation.
-_BLUR, _PACE_DEVIATION = 0.37, 1.0
-_MOST_BLUR = 0.12
-# Rollouts trust the match less than the mean does.
-_TEMPERING = 0.5
+_END_DEVIATIONS, _END_DOUBT = 1.8, 0.1
+# The mean averages paces this many doubts apart, but stays this near to the exemplars' shape.
+_BLUR, _MOST_BLUR = 0.55, 0.12
+# A rollout's log pace is drawn from Student's t, with this scale in doubts.
+_PACE_SCALE, _PACE_DEGREES = 1.15, 7.0
+# Rollouts trust the match less than the mean does: this much at first, and this much later.
+_FIRST_TRUST, _TRUST, _TRUST_RISE = 0.4, 0.75, 0.1
+# The share of a motion over which the hand's present velocity lasts.
 _INERTIA = 0.133
-# A rollout's wander, by the local spread, the mean spread, the hand's offset, the GP's variance and
-# the scarcity of demonstrations. It is reached over this share of a motion, by this power of time.
-_BY_SPREAD, _BY_MEAN_SPREAD, _BY_OFFSET, _BY_NOVELTY, _BY_SCARCITY = 0.6, 0.1, 0.5, 0.05, 0.1
-_WANDER_RISE, _WANDER_POWER = 0.2, 1.2
-# The first step is uncertain by this share of the acceleration.
-_BY_ACCELERATION = 0.5
+
+# A rollout's wander, by how much the likely exemplars differ, and by how much all of them do.
+_BY_SCATTER, _BY_VARIATION = 0.6, 0.28
+# The same by the hand's offset, the GP's standard deviation, and the scarcity of demonstrations.
+_BY_OFFSET, _BY_NOVELTY, _BY_SCARCITY = 0.28, 0.15, 0.1
+# The wander builds up over this share of a motion.
+_WANDER_RISE = 0.2
+# Where the demonstrations' variance is below this share of its mean they meet, as at a fixed goal.
+# The wander's variance then falls to the second share.
+_PINCH, _PINCHED = 0.04, 0.25
+# For so many steps, the hand is also uncertain by this share of a usual acceleration.
+_EARLY_STEPS, _BY_ACCELERATION = 3.0, 0.28
+
+
+class _Mean(NamedTuple):
+    """At each step: the position, the progress, and the exemplars' variance about their shape."""
+
+    path: Array
+    progress: Array
+    scatter: Array
 
 
 def roll_out(
@@ -33,26 +51,16 @@ def roll_out(
     chosen = (weights + 1e-300) * (exemplars.variation.routes == route)
     chosen /= chosen.sum()
     length = _length(outlook, chosen)
+    mean = _mean(outlook, chosen, length)
 
-    kept = np.flatnonzero(chosen > 1e-4)
-    chances = weights**_TEMPERING
+    chances = weights ** np.interp(mean.progress[0], [0, _TRUST_RISE], [_FIRST_TRUST, _TRUST])
     drawn = np.searchsorted(np.cumsum(chances / chances.sum()).round(9), strata(seed, 0))
-    deviates = [np.tile([-_BLUR, 0, _BLUR], len(kept)), _PACE_DEVIATION * ndtri(strata(seed, 1))]
-    rows = np.concatenate([kept.repeat(3), drawn])
-    paths, progress = outlook.paths(rows, np.concatenate(deviates), length)
+    deviates = _PACE_SCALE * stdtrit(_PACE_DEGREES, strata(seed, 1))
+    paths = np.concatenate([mean.path[None], outlook.paths(drawn, deviates, length)[0]])
 
-    shares = chosen[kept] / chosen[kept].sum()
-    blurred = np.tensordot(shares.repeat(3) / 3, paths[:-SAMPLES], 1)
-    usual = shares.repeat(3) / 3 @ progress[:-SAMPLES]
-    # Averaging over timings cuts corners, so the mean may go only so far from the average shape.
-    done = (usual - usual[0] + 1e-12) / (1 - usual[0] + 1e-12)
-    shape = np.tensordot(shares, outlook.abreast(kept, done), 1)
-    slack = squared_norm(blurred - shape) / _MOST_BLUR**2
-    mean = shape + (blurred - shape) / np.sqrt(1 + slack)[:, None]
-    offset = float(chosen @ squared_norm(outlook.offsets))
-    spread = _wander(outlook, usual, hand, offset, novelty)
+    strangeness = _BY_OFFSET**2 * chosen @ squared_norm(outlook.offsets) + _BY_NOVELTY**2 * novelty
+    spread = _wander(outlook, mean, hand, strangeness)
     duration = float(np.exp(chosen @ np.log(exemplars.durations / outlook.paces)))
-    paths = np.concatenate([mean[None], paths[-SAMPLES:]])
     return Bundle(paths, spread, duration, _INERTIA * exemplars.duration)
 
 
@@ -62,21 +70,35 @@ def _length(outlook: Outlook, weights: Array) -> int:
     return max(FEWEST_STEPS, round(float(np.exp(weights @ logs + _END_DEVIATIONS * deviation))))
 
 
-def _wander(outlook: Outlook, progress: Array, hand: Hand, offset: float, novelty: float) -> Array:
+def _mean(outlook: Outlook, weights: Array, length: int) -> _Mean:
+    kept = np.flatnonzero(weights > 1e-4)
+    shares = weights[kept] / weights[kept].sum()
+    paths, progress = outlook.paths(kept.repeat(3), np.tile([-_BLUR, 0, _BLUR], len(kept)), length)
+    blurred, usual = (np.tensordot(shares.repeat(3) / 3, rows, 1) for rows in (paths, progress))
+    # Averaging over timings has the least error, but cuts corners.
+    abreast = outlook.abreast(kept, (usual - usual[0] + 1e-12) / (1 - usual[0] + 1e-12))
+    shape = np.tensordot(shares, abreast, 1)
+    slack = np.sqrt(1 + squared_norm(blurred - shape) / _MOST_BLUR**2)[:, None]
+    return _Mean(shape + (blurred - shape) / slack, usual, shares @ squared_norm(abreast - shape))
+
+
+def _wander(outlook: Outlook, mean: _Mean, hand: Hand, strangeness: float) -> Array:
     """(n + 1, d) how far a new motion strays from any mix of the exemplars."""
     exemplars, variation = outlook.exemplars, outlook.exemplars.variation
+    local = variation.variance_at(mean.progress)
+    meeting = 1 / (1 + local / (_PINCH * variation.variance.mean() + 1e-6))
     settled = (
-        _BY_SPREAD**2 * variation.variance_at(progress)
-        + _BY_MEAN_SPREAD**2 * variation.variance.mean()
-        + _BY_OFFSET**2 * offset
-        + _BY_NOVELTY**2 * novelty
+        _BY_VARIATION**2 * local
+        + (1 - (1 - _PINCHED) * meeting) * strangeness
         + (_BY_SCARCITY / len(exemplars)) ** 2
     )
-    steps = np.arange(len(progress))
-    rise = (steps / (_WANDER_RISE * exemplars.duration)) ** (2 * _WANDER_POWER)
-    early = np.minimum(steps, 3) ** 2 * (
-        hand.covariance[1, 1] + _BY_ACCELERATION**2 * exemplars.acceleration
+    steps = np.arange(len(local))
+    rise = (steps / (_WANDER_RISE * exemplars.duration)) ** 3
+    wander = _BY_SCATTER**2 * mean.scatter + settled * rise / (1 + rise)
+
+    soon = steps / np.hypot(1, steps / _EARLY_STEPS)
+    sensed = exemplars.noise + hand.covariance[0, 0] + soon**2 * hand.covariance[1, 1]
+    sensed += (_BY_ACCELERATION * soon**2) ** 2 * exemplars.acceleration
+    return np.asarray(
+        np.sqrt(wander + len(hand.position) * sensed)[:, None] * variation.axis_shares
     )
-    sensed = exemplars.noise + hand.covariance[0, 0] + early
-    variance = settled * rise / (1 + rise) + len(hand.position) * sensed
-    return np.asarray(np.sqrt(variance)[:, None] * variation.axis_shares)

@@ -19,7 +19,7 @@ from esgp_ros.imitation.dynamics.smoothing import Hand
 from esgp_ros.imitation.dynamics.watch import Watch
 
 # The share of the mean that is the GP's rollout. The two err in different ways, so a mix is best.
-_GAIN = 0.4
+_GAIN = 0.35
 _FINISHED_FROM = 0.93
 # An exemplar that ends this far from a goal counts for half.
 _GOAL_REACH = 0.3
@@ -89,7 +89,10 @@ class StrokeMotion:
             return replace(self, watch=watch, fit=Fit.of(watch))
         before = watch.start if self.watch.at_start else self.hand.position
         state = self.model.field.senses.after(self.state, before, watch.hand.position)
-        return StrokeMotion(self.model, watch, self.fit.after(watch), state)
+        is_paused = watch.match is self.watch.match
+        return StrokeMotion(
+            self.model, watch, self.fit if is_paused else self.fit.after(watch), state
+        )
 
     def bundle(self, goal: Target | None, steps: int | None) -> Bundle:
         model, weights, route = self.model, self.watch.match.weights, self.watch.route

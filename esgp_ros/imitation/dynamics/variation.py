@@ -24,8 +24,8 @@ _NARROWEST_FORK, _FORK_GAPS, _CERTAIN_FORK = 0.15, 3.0, 0.7
 class Variation:
     """
     Attributes:
-        variance: (stations,) the mean squared distance of a demonstration from their mean.
-        spread: (stations,) its root, pooled along the motion and never zero.
+        variance: (stations,) their variance, beyond what their starts explain.
+        spread: (stations,) the usual distance of one from their mean, which is never zero.
         carry: (stations, stations) the share of an offset at one station that is expected to
             remain so many stations later: the regression C(s, s + Δ) / C(s, s), shrunk.
         axis_shares: (d,) how a deviation of unit length is shared among the axes.
@@ -48,8 +48,9 @@ class Variation:
         pooled = (1 - _POOLED_SHARE) * variance + _POOLED_SHARE * variance.mean()
         carry = _carry(covariance, count)
         from_one_start = deviations - carry[0, :, None] * deviations[:, :1]
+        unexplained = squared_norm(from_one_start).sum(axis=0) / max(count - 2, 1)
         spread = np.sqrt(pooled + _LEAST_SPREAD**2)
-        return cls(variance, spread, carry, _axis_shares(aligned), _routes(from_one_start))
+        return cls(unexplained, spread, carry, _axis_shares(aligned), _routes(from_one_start))
 
     def variance_at(self, progress: Array) -> Array:
         return np.asarray(np.interp(progress, STATIONS, self.variance))

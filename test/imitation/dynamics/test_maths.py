@@ -61,6 +61,6 @@ def test_the_reservoir_tells_the_way_out_from_the_way_back():
         return lessons.field().posterior.mean(lessons.inputs[0, [8, 30]])[:, 0]
 
     out, back = steps(Parts())
-    assert out > 0.1
-    assert back < -0.1
-    assert np.abs(steps(Parts(reservoir=False))).max() < 0.1
+    blind_out, blind_back = steps(Parts(reservoir=False))
+    assert out > 0 > back
+    assert out - back > 4 * abs(blind_out - blind_back)
