@@ -47,11 +47,12 @@ class Figure8(Task):
         self.validation = [Case([taught[: _TAUGHT // 2]], [taught[:1]], [taught[1:]])]
         self.published = {"esgp": {"nrmse": 0.8144}, "ridge-esn": {"nrmse": 1.2961}}
         paper = replace(_PAPER, neurons=100) if quick else _PAPER
+        # With longer delays the search ends in a tangle that cannot replay the training points.
         models = {
             f"{size} dimensions, delays {delays}": GPDM(
                 size, delays, iterations=5 if quick else 300
             )
-            for size, delays in [(4, (0, 2, 4)), (4, (0, 1)), (3, (0, 1))]
+            for size, delays in [(4, (0, 1)), (3, (0, 1)), (4, (0, 1, 2))]
         }
         self.methods = {
             "esgp": Method({name: free_run(model) for name, model in _RESERVOIRS.items()}),

@@ -53,7 +53,7 @@ def test_the_targets_that_a_quick_run_can_show(quick):
 def test_the_speakers_are_told_apart_as_well_as_in_the_paper(data_dir):
     task = vowels.Vowels(quick=False)
     assert (len(task.tests[0].train.utterances), len(task.tests[0].shown)) == (270, 370)
-    learn = task.methods["esgp"].candidates["8 moments, duration weight 2"]
+    learn = task.methods["esgp"].candidates["5 moments, duration weight 4"]
     assert learn_and_test(task, learn, 0)[1].scores["error_rate"].mean() <= 0.0099
 
 
