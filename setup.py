@@ -74,6 +74,7 @@ setup(
         ],
         "dev": [
             "airo-models",
+            "check-jsonschema",
             "evo",
             "import-linter",
             "mypy",
