@@ -15,7 +15,7 @@ _SHOWN = (0.0, 0.25, 0.5)
 LEVEL = 0.95
 # A few demonstrations, made in one sitting, understate the next one's error. So the scale that they
 # suggest is widened, and is weighed against a usual one that counts as so many demonstrations.
-_MARGIN, USUAL_SCALE, _USUAL_WEIGHT = 1.15, 1.15, 8.0
+_MARGIN, _USUAL_SCALE, _USUAL_WEIGHT = 1.4, 0.9, 8.0
 
 
 class Trial(NamedTuple):
@@ -43,7 +43,7 @@ def scale_from(folds: Sequence[Sequence[Trial]]) -> float:
     order = surprises.argsort()
     needed = surprises[order][np.searchsorted(weights[order].cumsum(), LEVEL)]
     trust = len(folds) / (len(folds) + _USUAL_WEIGHT)
-    return float(max(_MARGIN * needed, 0.1) ** trust * USUAL_SCALE ** (1 - trust))
+    return float(max(_MARGIN * needed, 0.1) ** trust * _USUAL_SCALE ** (1 - trust))
 
 
 def coverage(folds: Sequence[Sequence[Trial]]) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.dynamics import selection
-from esgp_ros.imitation.dynamics.calibration import USUAL_SCALE, Trial, scale_from, trials
+from esgp_ros.imitation.dynamics.calibration import Trial, scale_from, trials
 from esgp_ros.imitation.dynamics.exemplars import Exemplars
 from esgp_ros.imitation.dynamics.field import Lessons
 from esgp_ros.imitation.dynamics.parts import Parts
@@ -22,7 +22,8 @@ _FEWEST_FOLDS = 3
 _MOST_CHECKED_STEPS = 20_000
 # A motion is unfamiliar beyond so many times a left-out demonstration's stray, within these limits.
 _STRAY_MARGIN, _LEAST_TOLERANCE, _MOST_TOLERANCE = 1.25, 0.87, 3.0
-_GUESSED_TOLERANCE = 1.2
+# With nothing to calibrate on, both guesses are generous.
+_GUESSED_SCALE, _GUESSED_TOLERANCE = 1.5, 1.2
 
 
 class Learned(NamedTuple):
@@ -45,7 +46,7 @@ def learn_stroke(motions: Sequence[Array], seed: int, latent_input: bool, parts:
     chosen = selection.representatives(taught)
     kept = [motions[index] for index in chosen]
     model = Stroke(
-        Exemplars.of(kept), lessons.field(), seed, parts, USUAL_SCALE, _GUESSED_TOLERANCE
+        Exemplars.of(kept), lessons.field(), seed, parts, _GUESSED_SCALE, _GUESSED_TOLERANCE
     )
     folds = []
     for row in _left_out(kept):
@@ -60,7 +61,7 @@ def learn_stroke(motions: Sequence[Array], seed: int, latent_input: bool, parts:
 
 
 def learn_rhythm(motions: Sequence[Array], seed: int) -> Learned:
-    model = Rhythm.of(motions, seed, USUAL_SCALE)
+    model = Rhythm.of(motions, seed, _GUESSED_SCALE)
     folds = []
     for row in _left_out(motions):
         # The others may be too short to show the rhythm by themselves.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.imitation.dynamics.curves import at_phases, limited, squared_norm
+from esgp_ros.imitation.dynamics.curves import at_phases, limited
 from esgp_ros.imitation.dynamics.exemplars import Exemplars
 from esgp_ros.imitation.dynamics.matching import Course
 from esgp_ros.imitation.dynamics.watch import Watch
@@ -16,9 +16,7 @@ _DURATION_SPREAD, _ODDITY = 0.077, 0.256
 _WANDER, _LEAD = 0.094, 0.07
 # How far each exemplar's duration gives way to their mean.
 _CONSENSUS = 0.3
-# What a brisk start says of the duration, where durations vary by more than this; a start that is
-# further off than this, or slower than this share of the mean speed, says nothing.
-_EAGERNESS, _EAGER_VARIANCE, _EAGER_RANGE, _STILL = 0.48, 0.02, 1.5, 0.005
+# How much of the time that was lost by chance is made up, and by what factor at most.
 _CATCH_UP, _MOST_CATCH_UP = 2.0, 2.0
 _SLOWEST, _FASTEST = 0.15, 8.0
 # The pace of the moment counts this much, and for this share of a motion.
@@ -115,7 +113,7 @@ def _paces(watch: Watch) -> tuple[Array, Array]:
     lateness = np.log((match.elapsed + lead) / (done * exemplars.lengths + lead))
     unknown = exemplars.duration_variance + _DURATION_SPREAD**2 + _ODDITY * lateness**2
     gain = unknown / (unknown + _WANDER**2 * (1 - done) / done)
-    expected = -_CONSENSUS * np.log(exemplars.durations / exemplars.duration) - _eagerness(watch)
+    expected = -_CONSENSUS * np.log(exemplars.durations / exemplars.duration)
     stretch = np.exp(gain * lateness + (1 - gain) * expected)
     # Time that was lost by chance is made up, as far as motions keep to their duration.
     lost = match.elapsed / stretch - done * exemplars.lengths
@@ -123,13 +121,3 @@ def _paces(watch: Watch) -> tuple[Array, Array]:
     catch_up = np.clip(1 - _CATCH_UP * lost / left, 1 / _MOST_CATCH_UP, _MOST_CATCH_UP)
     paces = np.clip(1 / (stretch * catch_up), _SLOWEST, _FASTEST)
     return paces, np.sqrt((1 - gain) * unknown + _WANDER**2)
-
-
-def _eagerness(watch: Watch) -> Array:
-    """How much shorter, in logs, the hand's speed suggests that its motion is than each one."""
-    exemplars, hand = watch.match.course.exemplars, watch.hand
-    floor = _STILL * exemplars.speed + np.sqrt(hand.covariance[1, 1])
-    usual = np.sqrt(squared_norm(watch.match.velocities))
-    ratios = np.log((np.linalg.norm(hand.velocity) + floor) / (usual + floor))
-    trust = exemplars.duration_variance / (exemplars.duration_variance + _EAGER_VARIANCE)
-    return np.asarray(_EAGERNESS * trust * ratios / (1 + (ratios / _EAGER_RANGE) ** 4))
