@@ -17,8 +17,9 @@ from esgp_ros.core.augmented import (
     mix,
     with_latent_scale,
 )
-from esgp_ros.core.border import trace_border
+from esgp_ros.core.border import Border, trace_border
 from esgp_ros.core.evidence import Hyperparameters
+from esgp_ros.core.experts import Experts
 from esgp_ros.core.gp import Prediction
 from esgp_ros.core.latent_map import LatentInputKernel, LatentMap
 from esgp_ros.core.latent_maximum import Maximum, confined
@@ -32,6 +33,8 @@ MIN_GAIN = 15.0
 # too rough, and their errors at the border too independent, to trust the highest alone.
 TEMPERATURE = 0.05
 MIN_WEIGHT = 0.1
+# At a true jump the evidence pins the border to single points, and the gate places it better.
+STEP_SHARE = 0.6
 MAP_POINTS = 250
 
 
@@ -39,6 +42,7 @@ MAP_POINTS = 250
 class FittedLatentInputGP:
     maxima: tuple[Maximum, ...]  # the best first
     weights: Array
+    step: Experts | None  # the limit of an infinitely steep ℓ, where the data has a true jump
     gain: float  # the log evidence over the stationary GP's, or 0 if the model is that GP
     units: Units
 
@@ -49,8 +53,11 @@ class FittedLatentInputGP:
 
     def predict(self, X: ArrayLike) -> Prediction:
         points = self.units.standardized(X)
-        predictions = [maximum.predict(points) for maximum in self.maxima]
-        return self.units.restored(mix(predictions, self.weights))
+        prediction = mix([maximum.predict(points) for maximum in self.maxima], self.weights)
+        if self.step:
+            shares = np.array([1 - STEP_SHARE, STEP_SHARE])
+            prediction = mix([prediction, self.step.predict(points)], shares)
+        return self.units.restored(prediction)
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,9 @@ class LatentInputGP(AugmentedSettings):
         inputs, targets = problem.subset
         first = problem.fit_stationary(self.kinds[0])
         stationary = best_kind(first, self.kinds, inputs, targets)
-        starts = islice(self._starts(first, inputs, targets), self.restarts)
+        rng = np.random.default_rng(self.seed)
+        borders = self._borders(first, problem, rng)
+        starts = islice(self._starts(borders, inputs), self.restarts)
         climbs = [climb(start, inputs, targets, self.iterations) for start in starts]
         earned = [each for each in climbs if each.log_evidence > stationary.log_evidence + MIN_GAIN]
         ranked = sorted(earned, key=lambda each: -each.log_evidence) or [_flat(stationary, inputs)]
@@ -75,15 +84,21 @@ class LatentInputGP(AugmentedSettings):
         weights = np.exp((gains - gains[0]) / (TEMPERATURE * targets.size))
         weights = weights[weights >= MIN_WEIGHT]
         maxima = tuple(_conditioned(each, problem) for each in ranked[: len(weights)])
-        return FittedLatentInputGP(maxima, weights, float(gains[0]), problem.units)
+        step = _step(borders, ranked[0], problem, rng) if earned else None
+        return FittedLatentInputGP(maxima, weights, step, float(gains[0]), problem.units)
 
-    def _starts(
-        self, stationary: Hyperparameters, inputs: Array, targets: Array
-    ) -> Iterator[Start]:
-        """Each split as a jump, and then as a gradual change, until there are no more."""
-        rng = np.random.default_rng(self.seed)
-        for split in find_splits(stationary, inputs, targets, rng):
-            border = trace_border(split, self.kinds, inputs, targets, rng)
+    def _borders(
+        self, stationary: Hyperparameters, problem: Problem, rng: np.random.Generator
+    ) -> list[Border]:
+        """One for every two restarts, or as many as there are splits."""
+        if not self.restarts:
+            return []
+        splits = find_splits(stationary, *problem.subset, rng)[: (self.restarts + 1) // 2]
+        return [trace_border(split, self.kinds, *problem.subset, rng) for split in splits]
+
+    def _starts(self, borders: list[Border], inputs: Array) -> Iterator[Start]:
+        """Each border as a jump, and then as a gradual change."""
+        for border in borders:
             sharp = sharp_start(border, self.pseudo_inputs)
             yield sharp
             yield gradual_start(sharp, inputs)
@@ -101,6 +116,16 @@ def learn_latent_map(inputs: Array, targets: Array, seed: int = 0) -> LatentMap 
     learner = LatentInputGP(seed=seed, restarts=2, pseudo_inputs=16, iterations=40)
     fitted = learner.fit(inputs[drawn], targets[drawn])
     return fitted.latent_map if fitted.gain else None
+
+
+def _step(
+    borders: list[Border], best: Climbed, problem: Problem, rng: np.random.Generator
+) -> Experts | None:
+    """The best border as it was traced, if it explains the data better than any smooth map."""
+    labels, (kernel, noise, evidence), gate = max(borders, key=lambda each: each.fit.log_evidence)
+    if evidence <= best.log_evidence:
+        return None
+    return Experts.of(problem, kernel, noise, labels, gate, rng)
 
 
 def _flat(stationary: Hyperparameters, inputs: Array) -> Climbed:

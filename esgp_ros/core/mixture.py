@@ -6,15 +6,13 @@ from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
-from esgp_ros.arrays import Array
-from esgp_ros.core.augmented import AugmentedSettings, Problem, Units, augmented, mix
+from esgp_ros.core.augmented import AugmentedSettings, Problem, Units, mix
 from esgp_ros.core.border import trace_border
+from esgp_ros.core.experts import Experts
 from esgp_ros.core.gating import Gate
-from esgp_ros.core.gp import Posterior, Prediction
+from esgp_ros.core.gp import Prediction
 from esgp_ros.core.hmc import split_r_hat
-from esgp_ros.core.kernels import Kernel
 from esgp_ros.core.mixture_chain import Sampler, State
 from esgp_ros.core.regimes import find_splits
 from esgp_ros.core.regression import evenly_spaced
@@ -43,28 +41,16 @@ class Diagnostics:
 
 
 @dataclass(frozen=True, eq=False)
-class Draw:
-    """One draw of the hyperparameters and labels, on standardised data."""
-
-    experts: Posterior  # on the inputs and the label
-    gate: Gate
-
-
-@dataclass(frozen=True, eq=False)
 class FittedMixtureGP:
-    draws: tuple[Draw, ...]
+    draws: tuple[Experts, ...]
     diagnostics: Diagnostics
     units: Units
 
     def predict(self, X: ArrayLike) -> Prediction:
         """The mean and variance over the draws and both experts (eq. 2)."""
         points = self.units.standardized(X)
-        predictions, weights = [], []
-        for draw in self.draws:
-            share = draw.gate(points)
-            predictions += [draw.experts.predict(augmented(points, label)) for label in (0, 1)]
-            weights += [1 - share, share]
-        return self.units.restored(mix(predictions, np.array(weights)))
+        predictions = [draw.predict(points) for draw in self.draws]
+        return self.units.restored(mix(predictions, np.ones(len(predictions))))
 
 
 @dataclass(frozen=True)
@@ -95,35 +81,9 @@ class MixtureGP(AugmentedSettings):
 
 def _draws(
     chain: list[State], sampler: Sampler, gate: Gate, problem: Problem, rng: np.random.Generator
-) -> Iterator[Draw]:
+) -> Iterator[Experts]:
     for index in evenly_spaced(len(chain), KEPT_DRAWS):
         state = chain[index]
         gate = gate.improved(state.shares)
         kernel, noise = sampler.hyperparameters(state.position)
-        labels = _all_labels(problem, kernel, noise, state.labels, gate, rng)
-        yield Draw(problem.condition(kernel, noise, labels), gate)
-
-
-def _all_labels(
-    problem: Problem,
-    kernel: Kernel,
-    noise: float,
-    known: Array,
-    gate: Gate,
-    rng: np.random.Generator,
-) -> Array:
-    """The `known` labels of the chain's points, and for any others a draw given those."""
-    if len(known) == len(problem.inputs):
-        return known
-    inputs, targets = problem.subset
-    experts = Posterior.condition(kernel, noise, augmented(inputs, known), targets)
-
-    def misfit(label: int) -> Array:
-        prediction = experts.predict(augmented(problem.inputs, label))
-        errors = (problem.targets - prediction.mean) ** 2 / prediction.variance
-        return np.asarray((errors + np.log(prediction.variance)).sum(axis=1) / 2)
-
-    prior = special.logit(np.clip(gate(problem.inputs), 1e-3, 1 - 1e-3))
-    labels: Array = prior + misfit(0) - misfit(1) > rng.logistic(size=len(prior))
-    labels[problem.chosen] = known
-    return labels
+        yield Experts.of(problem, kernel, noise, state.labels, gate, rng)
