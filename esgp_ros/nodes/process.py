@@ -17,7 +17,7 @@ def executable(name: str) -> str:
     command = shutil.which("esgp", path=os.pathsep.join(map(str, folders)))
     if command is None:
         raise EsgpError("the package's programs are not installed; run: pip install .")
-    return str(Path(command).with_name(name))
+    return str(Path(command).absolute().with_name(name))
 
 
 class NodeProcess:
