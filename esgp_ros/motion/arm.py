@@ -18,7 +18,7 @@ from esgp_ros.motion.route import MAX_POINTS, Course, Route
 from esgp_ros.motion.settings import ExecutorSettings
 
 # Goals keep this far from the limits, in metres and radians: a real arm sags and overshoots.
-_CLEARANCE, _JOINT_CLEARANCE = 0.005, 0.02
+_CLEARANCE, _JOINT_CLEARANCE = 0.005, 0.01
 # Demonstrations that touch a joint's limit give forecasts a little beyond it, in radians.
 _JOINT_TOLERANCE = 0.1
 _ARRIVED = 1e-3
@@ -27,9 +27,11 @@ _STUCK = 0.95
 
 class Arm:
     def __init__(self, chain: Chain, settings: ExecutorSettings) -> None:
-        self._chain = chain.narrowed(_JOINT_CLEARANCE)
+        # Commands keep clear of the joints' limits too, and may brake a little beyond a goal.
+        allowed = chain.narrowed(_JOINT_CLEARANCE)
+        self._chain = allowed.narrowed(_JOINT_CLEARANCE)
         self._settings = settings
-        self.limits = Limits(chain, settings)
+        self.limits = Limits(allowed, settings)
 
     def admit(self, course: Course) -> Course:
         """`course` in the base link or in this arm's joints. Raises if the arm must not take it."""

@@ -304,4 +304,5 @@ def test_wild_forecasts_and_late_ticks_break_no_limit(seed):
             arm.forecast(times, corners, Space.joints(chain.names))
         arm.run(rng.uniform(0.1, 1), jitter=rng)
     assert np.ptp(arm.tips, axis=0).max() > 0.1
+    assert np.minimum(arm.trace - chain.lower, chain.upper - arm.trace).min() > 0.005
     arm.assert_within_limits()
