@@ -1,7 +1,8 @@
 """The generator's state machine: one motion after another, from an endless stream of points."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import Enum
 
 import numpy as np
@@ -64,6 +65,7 @@ class Follower:
         self._stream = Stream(library.space, settings)
         self._stretch: Stretch | None = None
         self._moved_at = 0.0
+        self.is_catching_up = False
         self._wait = _Wait.NOTHING
         self._clear()
 
@@ -127,6 +129,17 @@ class Follower:
         for observation in verdict.accepted if stream is self._stream else ():
             self._heard_at = self._clock()
             self._accept(observation)
+
+    @contextmanager
+    def catching_up(self) -> Iterator[None]:
+        """The points that are observed inside share one forecast, after a motion's first."""
+        self.is_catching_up = True
+        try:
+            yield
+        finally:
+            self.is_catching_up = False
+            if self.motion:
+                self.motion.observe()
 
     def run(self, now: float) -> LiveMotion:
         """Play a skill from the latest point, as if the hand had rested there until `now`."""
@@ -195,12 +208,16 @@ class Follower:
         motion = self.motion = self.motion or LiveMotion(
             self.library, self.space, self._settings.warm_up, self._wishes, self.goal
         )
-        motion.observe(observations)
+        if self.is_catching_up and motion.plan and self._settings.mode == "follow":
+            motion.hold(observations)
+        else:
+            motion.observe(observations)
         motion.is_committed = self._settings.mode == "complete" and motion.is_familiar
         return motion
 
     def _on_rest(self, motion: LiveMotion, stretch: Stretch) -> None:
         """A rest is the end, or a pause, or the start of the next motion after the way back."""
+        motion.observe()
         pause = stretch.times[-1] - self._moved_at + self._settings.rest_time
         if motion.is_familiar and motion.session.finished:
             stretch.settle()

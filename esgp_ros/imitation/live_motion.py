@@ -32,6 +32,7 @@ class LiveMotion:
         self._step = 1 / library.rate
         self._began: float | None = None
         self._playback: Playback | None = None
+        self._held: list[Observation] = []
         self.steer(wishes, goal)
 
     @property
@@ -42,10 +43,17 @@ class LiveMotion:
     def is_familiar(self) -> bool:
         return self.plan is not None and self.plan.forecast.status == Status.OK
 
-    def observe(self, observations: Sequence[Observation]) -> None:
-        self._adopt(self.session.observe_all(observations))
+    def hold(self, observations: Sequence[Observation]) -> None:
+        """Keep these for the next `observe`, which then makes one forecast for them all."""
+        self._held += observations
+
+    def observe(self, observations: Sequence[Observation] = ()) -> None:
+        waiting, self._held = [*self._held, *observations], []
+        if waiting:
+            self._adopt(self.session.observe_all(waiting))
 
     def steer(self, wishes: Wishes, goal: Array | None) -> None:
+        self.observe()
         via = self._still_ahead(wishes)
         forecast = self.session.steer(goal, via, wishes.speed, wishes.horizon or None)
         if forecast and self._playback and self.is_committed:

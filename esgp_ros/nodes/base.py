@@ -163,9 +163,18 @@ class EsgpNode(Node):
         self._diagnostics.publish(report)
 
 
+def _start_ros() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        rclpy.init()
+    except RuntimeError as error:
+        raise EsgpError(
+            f"ROS cannot start; check --ros-args: {' '.join(str(error).split())}"
+        ) from error
+
+
 def run_node(make: Callable[[], EsgpNode]) -> int:
     """The body of a node's `main`. A callback ends the process by raising `SystemExit`."""
-    rclpy.init()
     node: EsgpNode | None = None
 
     def show_warning(message: Warning | str, *_: object, **__: object) -> None:
@@ -177,6 +186,7 @@ def run_node(make: Callable[[], EsgpNode]) -> int:
     warnings.simplefilter("always", EsgpWarning)
     warnings.showwarning = show_warning
     try:
+        _start_ros()
         node = make()
         rclpy.spin(node)
     except (KeyboardInterrupt, ExternalShutdownException):

@@ -21,10 +21,11 @@ from esgp_ros.nodes import messages, qos
 from esgp_ros.nodes.base import EsgpNode, run_node
 from esgp_ros.nodes.early_points import EarlyPoints
 from esgp_ros.nodes.generator_outputs import Outputs
+from esgp_ros.nodes.lag import Lag
 from esgp_ros.nodes.sources import Source, moved
 from esgp_ros.settings import Settings, setting
 
-# Each point costs a forecast, so a long queue would only make the outputs late.
+# A longer queue would only make the outputs late.
 _QUEUE = 512
 _RATE_WITH_NO_SKILL = 20.0
 _BUSY = (State.WARMING_UP, State.FOLLOWING, State.PLAYING)
@@ -43,6 +44,7 @@ class Generator(EsgpNode):
         self._wishes = self.declare(Wishes, ["skill", "via", "speed", "horizon"], self._rewish)
         self._follower: Follower | None = None
         self._early = EarlyPoints(self._settings.max_gap, _QUEUE)
+        self._lag = Lag()
         self._loader = ThreadPoolExecutor(max_workers=1)
         self._loading: Future[SkillLibrary] | None = None
         self._goal: Any = None
@@ -120,8 +122,19 @@ class Generator(EsgpNode):
                 with self.guard("goal"):
                     space = reading.matched_to(self._follower.space).space
                     self._steer_to(waiting, self._follower, space)
+            self._lag.count(reading.time)
             self._follower.observe(reading)
             self._publish()
+            if self._lag.is_large and not self._follower.is_catching_up:
+                self._catch_up(self._follower)
+
+    def _catch_up(self, follower: Follower) -> None:
+        # A replay on simulated time must give the same forecasts on any machine.
+        if not self.get_parameter("use_sim_time").value:
+            with follower.catching_up():
+                self._source.drain()
+            self._publish()
+        self._lag.clear()
 
     def _on_goal(self, message: Any) -> None:
         finite_array(messages.from_pose(message.pose), "the goal", (7,))
@@ -174,6 +187,7 @@ class Generator(EsgpNode):
         return f"playing {motion.session.skill_name!r}"
 
     def _tick(self) -> None:
+        self._lag.tick()
         self._collect_skills()
         follower = self._follower
         step = follower.tick() if follower else None

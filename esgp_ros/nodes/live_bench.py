@@ -100,7 +100,7 @@ class _Pipeline:
         self._answered_at.clear()
         self._feed.rush(pairs)
         arrival = self._feed.stamp // PERIOD - _REST_FRAMES
-        self.graph.wait_for(lambda: arrival in self._answered_at, "the generator")
+        self.graph.wait_for(lambda: max(self._answered_at, default=0) >= arrival, "the generator")
         return len(pairs)
 
     def _on_path(self, path: Any) -> None:

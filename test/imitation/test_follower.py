@@ -55,6 +55,27 @@ def test_following_gives_the_librarys_forecast_from_the_third_point():
     assert len(rig.setpoints) == 13
 
 
+def test_a_backlog_gets_the_first_forecast_and_then_only_the_last():
+    rig = Rig()
+    with rig.follower.catching_up():
+        plans = [rig.show([point]) for point in REACH[:20]]
+    assert all(plan is plans[2] for plan in plans[2:])
+    for plan, seen in ((plans[2], 3), (rig.follower.plan, 20)):
+        expected = skill_of(reach).forecast(REACH[:seen])
+        np.testing.assert_allclose(plan.forecast.mean, expected.mean, atol=1e-9)
+
+
+def test_a_backlog_of_whole_motions_ends_as_it_does_point_by_point():
+    points = np.vstack([with_rests(REACH, 20), with_rests(REACH[::-1], 20), REACH[:10]])
+    calm, hasty = Rig(), Rig()
+    calm.show(points)
+    with hasty.follower.catching_up():
+        hasty.show(points)
+    assert State.FINISHED in hasty.states
+    assert hasty.follower.state == calm.follower.state == State.FOLLOWING
+    np.testing.assert_allclose(hasty.follower.plan.forecast.mean, calm.follower.plan.forecast.mean)
+
+
 def test_silence_stops_the_setpoints():
     rig = Rig()
     rig.show(REACH[:10])

@@ -21,6 +21,7 @@ from esgp_ros.imitation.archive import MAX_BYTES
 from esgp_ros.nodes import qos
 from esgp_ros.nodes.forecast_messages import from_cloud, from_path
 from esgp_ros.nodes.messages import covariance_of, from_pose, nanoseconds, to_header, to_pose
+from esgp_ros.nodes.process import NodeProcess, executable
 from esgp_ros.sim.reaches import CUP
 
 REACH = typical(reach)
@@ -119,8 +120,8 @@ def test_a_best_effort_publisher_at_30_hz_is_heard(follow):
     points = np.column_stack([np.interp(steps, range(len(REACH)), axis) for axis in REACH.T])
     first = hand.begin(points[:1], period=33_333_333)
     follow.hand.stamp = hand.send(points[1:], period=33_333_333)
-    ending = follow.mean(first + 7 * PERIOD)[-1]
-    np.testing.assert_allclose(ending, follow.library.forecast(REACH[:8]).mean[-1], atol=0.01)
+    ending = follow.mean(first + 8 * PERIOD)[-1]
+    np.testing.assert_allclose(ending, follow.library.forecast(REACH[:9]).mean[-1], atol=0.01)
 
 
 def test_the_goal_is_followed_as_it_moves(follow):
@@ -261,6 +262,20 @@ def test_run_plays_again_from_the_latest_point_to_a_goal_in_another_frame(comple
     np.testing.assert_allclose(setpoints[0], REACH[0], atol=0.015)
     np.testing.assert_allclose(setpoints[-1], goal, atol=0.004)
     assert np.linalg.norm(np.diff(setpoints, axis=0), axis=1).max() < 0.08
+
+
+def test_ctrl_c_during_the_imports_is_quiet(follower, tmp_path):
+    (tmp_path / "numpy.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)\n")
+    environment = follower.graph.environment | {"PYTHONPATH": str(tmp_path)}
+    node = NodeProcess([executable("generator")], tmp_path / "generator.log", environment)
+    assert (node.process.wait(90), node.output) == (0, "")
+
+
+def test_a_missing_parameter_file_is_named_with_no_traceback(follower):
+    node = follower.graph.start("generator", {}, ["--params-file", "absent.yaml"], vital=False)
+    assert node.process.wait(90) == 1
+    assert "absent.yaml" in node.output.splitlines()[-1]
+    assert "Traceback" not in node.output
 
 
 def test_a_wrong_start_is_one_line(follower):
