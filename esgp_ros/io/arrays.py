@@ -27,7 +27,9 @@ def read_npy(path: Path, settings: ReadSettings) -> Recording:
     """An array of (samples, columns), or of (demonstrations, samples, columns)."""
     array = _load(path)
     stack = array.reshape(len(array), -1)[None] if array.ndim < 3 else array
-    clock, columns = guess_columns(path, stack[0].astype(float), settings)
+    clock, columns = guess_columns(
+        path, stack[0].astype(float), settings.units, settings.input_rate
+    )
     rows = stack.reshape(-1, stack.shape[2])
     stamps = np.arange(len(rows)) if clock.column is None else _stamps(rows[:, 0], clock)
     points = rows[:, columns.indices].astype(float) * columns.scales
@@ -40,22 +42,22 @@ def read_npy(path: Path, settings: ReadSettings) -> Recording:
 
 
 def guess_columns(
-    path: Path, values: Array, settings: ReadSettings, has_clock: bool = False
+    path: Path, values: Array, unit: str, rate: float, has_clock: bool = False
 ) -> tuple[Clock, Columns]:
     """The first of `values` (n, columns) is time if it looks so and the user gave no rate."""
     clock, width = UNTIMED, values.shape[1]
     if width > 1 and not has_clock:
         if counts_rows(values[:, 0]):
             clock = Clock(0, timed=False)
-        elif not settings.input_rate and _starts_with_time(values, settings.units):
+        elif not rate and _starts_with_time(values, unit):
             clock = Clock(0)
     indices = range(len(clock.columns), width)
-    space = _guess_space(values[:, indices], settings.units)
+    space = _guess_space(values[:, indices], unit)
     if clock.columns or space.quaternions:
         first = ["time" if clock.timed else "a row number"] * len(clock.columns)
         names = ", ".join([*first, *space.names])
         warn(path, f"its columns have no names, and are taken as {names}")
-    scale = units.KNOWN.get(settings.units, 1.0)
+    scale = units.KNOWN.get(unit, 1.0)
     scales = [scale] * 3 + [1.0] * 4 if space.quaternions else [scale] * len(indices)
     return clock, Columns(space, indices, scales)
 

@@ -8,12 +8,11 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.io import mocap_tables, ros_tables
 from esgp_ros.io.arrays import read_npy
 from esgp_ros.io.folders import is_bag
+from esgp_ros.io.header import TITLE_ROWS
 from esgp_ros.io.recording import Recording
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.io.sheet import Sheet
 from esgp_ros.io.tables import read_table
-
-_TITLE_ROWS = 12
 
 
 @contextmanager
@@ -51,7 +50,7 @@ def _open(path: Path, settings: ReadSettings, resources: ExitStack) -> Recording
 
 def _open_text(sheet: Sheet, settings: ReadSettings) -> Recording:
     """An export is known by a cell of its header, above which someone may have typed a title."""
-    for top, row in enumerate(sheet.head[:_TITLE_ROWS]):
+    for top, row in enumerate(sheet.head[:TITLE_ROWS]):
         cells = [cell.lower() for cell in row]
         if cells[:1] == ["format version"]:
             return mocap_tables.read_motive(sheet, top)

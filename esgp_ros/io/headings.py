@@ -9,7 +9,9 @@ from esgp_ros.imitation.space import POSITION_AXES, QUATERNION_AXES, Space
 from esgp_ros.io import units
 from esgp_ros.io.layout import Columns
 
-_AXIS = re.compile(r"(?:(.*)[ ._/:-])?(q|p|t|pos|position|quat)?([xyzw])", re.IGNORECASE)
+_AXIS = re.compile(
+    r"(?:(.*)[ ._/:-])?(q|p|t|pos|position|quat)?([xyzw])(?:[ ._-]?pos(?:ition)?)?", re.IGNORECASE
+)
 _FIELD = re.compile(
     r"(?:^|[ ._/:-]+)(pose|point|pos|position|translation|transform|p|t"
     r"|(?P<turn>orientation|rotation|ori|rot|quaternion|quat|q))$",

@@ -1,5 +1,6 @@
 """A table whose header has been understood: which columns make which track."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -93,12 +94,15 @@ def _filled_down(labels: Cells) -> Array:
         raise labels.error(0, "names no demonstration")
     spellings: dict[str, str] = {}
     usual = {
-        label: spellings.setdefault(unicodedata.normalize("NFKC", label).lower().rstrip("."), label)
-        for label in dict.fromkeys(labels.text)
+        label: spellings.setdefault(_loosely(label), label) for label in dict.fromkeys(labels.text)
     }
     text = np.array([usual[label] for label in labels.text], dtype=object)
     filled: Array = text[np.maximum.accumulate(np.where(text != "", np.arange(len(text)), 0))]
     return filled
+
+
+def _loosely(label: str) -> str:
+    return re.sub(r"\.0*$", "", unicodedata.normalize("NFKC", label).lower())
 
 
 def _one_frame(cells: Cells) -> str:

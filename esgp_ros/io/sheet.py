@@ -1,6 +1,7 @@
 """Delimited text as cells: the first rows for a look at the header, then whole columns."""
 
 import csv
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,7 +21,9 @@ _HEAD_LINES = 200
 _MAX_LINE = 2**20
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _SUMMARIES = ("total", "sum", "mean", "average")
-_SEPARATORS = ("\t", ";", ",", " ")
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+# Text that was pasted or joined holds hard spaces, zero-width ones and further byte-order marks.
+_INVISIBLE = re.compile("[\xa0\u200b\ufeff]")
 # Between spaces, a unit in brackets belongs to the word before it.
 _WORD = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
 
@@ -102,9 +105,12 @@ class Sheet:
     def __init__(self, path: Path) -> None:
         check_file_size(path)
         self.path = path
+        with path.open("rb") as file:
+            # Excel's "Unicode text" and PowerShell's redirection are UTF-16, with a mark to say so.
+            self._encoding = json.detect_encoding(file.read(4))
         lines = list(islice(self._lines(), _HEAD_LINES))
         if any("\0" in line for line in lines):
-            raise EsgpError("it is neither a known format nor UTF-8 text; save it as CSV (UTF-8)")
+            raise EsgpError("it is neither a known format nor text; save it as CSV (UTF-8)")
         check_sample_count(sum(1 for _ in islice(self._lines(), MAX_SAMPLES + 1)))
         sample = [line for line in lines if line.strip()][-20:]
         self._separator = max(_SEPARATORS, key=lambda mark: _count_numbers(sample, mark))
@@ -158,11 +164,11 @@ class Sheet:
 
     def _lines(self) -> Iterator[str]:
         """A code fence, or Excel's note of the separator, counts as a blank line."""
-        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
+        with self.path.open(encoding=self._encoding, errors="replace") as file:
             for line in iter(partial(file.readline, _MAX_LINE), ""):
                 if len(line) == _MAX_LINE:
                     raise EsgpError(f"it has a line over the limit of {_MAX_LINE:,} characters")
-                yield "\n" if line.startswith(("```", "sep=")) else line.replace("\xa0", " ")
+                yield "\n" if line.startswith(("```", "sep=")) else _INVISIBLE.sub(" ", line)
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
@@ -170,11 +176,19 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
         yield from enumerate(map(_WORD.findall, lines), start=1)
         return
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 0
     try:
         for row in reader:
-            yield reader.line_num, list(map(str.strip, row))
+            if reader.line_num > line + 1 and any(_holds_rows(cell, separator) for cell in row):
+                raise EsgpError(f"line {line + 1} has a stray quote, which hides the rows below it")
+            line = reader.line_num
+            yield line, list(map(str.strip, row))
     except csv.Error as error:
         raise EsgpError(f"line {reader.line_num} cannot be split into cells: {error}") from error
+
+
+def _holds_rows(cell: str, separator: str) -> bool:
+    return any(_count_numbers([line], separator) > 1 for line in cell.splitlines()[1:])
 
 
 def _count_numbers(lines: Sequence[str], separator: str) -> int:

@@ -35,18 +35,26 @@ SECONDS = _spellings(
 KNOWN = METRES | RADIANS | SECONDS
 
 _BRACKETED = re.compile(r"(.*?)[ _]*[(\[]\s*([^()\[\]]*[^()\[\]\d\s][^()\[\]]*)[)\]]")
-_SUFFIXED = re.compile(r"(.+?)(?: in |[ _/]+)(\w+)")
+_SUFFIXED = re.compile(r"(.+?)(?: in |[ _/,-]+)(\w+)")
+_IN_TITLE = re.compile(r"\b(?:units?\W+(?:(?:are|in) )*|in )(\w+)\b(?![/^])", re.IGNORECASE)
 
 
 def split_unit(heading: str) -> tuple[str, str]:
     """The name and unit in `x [mm]`, `x (mm)`, `x_mm` or `x/mm`. The unit may be ""."""
+    heading = " ".join(heading.split())
     if match := _BRACKETED.fullmatch(heading):
-        return match[1], match[2].strip().lower()
+        return match[1], match[2].strip(" .").lower()
     match = _SUFFIXED.fullmatch(heading)
     # As the end of a name, these two are more often words than units.
     if match and match[2].lower() in KNOWN.keys() - {"in", "min", "foot", "feet", "ft"}:
         return match[1].rstrip(" _/"), match[2].lower()
     return heading, ""
+
+
+def length_in_title(title: str) -> str:
+    """The unit in `Units: mm` or `positions in mm`, or "" if there is not exactly one."""
+    found = {word.lower() for word in _IN_TITLE.findall(title)} & METRES.keys() - {"in", "foot"}
+    return found.pop() if len(found) == 1 else ""
 
 
 def metres(unit: str) -> float:

@@ -38,6 +38,16 @@ UNTIDY = {
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "joined files with their marks": CLEAN.replace("\n0.3,", "\n\ufefftime,x,y,z\n0.3,"),
+    "bars": CLEAN.replace(",", " | "),
+    "title full of numbers": "Day,3,Subject,12,Rate,20\n" + CLEAN,
+    "commas in the header alone": "# t, x, y, z\n" + BODY.replace(",", " "),
+    "axis first": "time (sec.),X Position,y_pos,zpos\n" + BODY,
+    "wrapped header": table('t,"x\n(mm)","y\n(mm)","z\n(mm)"', TIMES, *POINTS.T * 1e3),
+    "unit after a comma or a dash": table('t,"x, cm",y-cm,z-cm', TIMES, *POINTS.T * 100),
+    "header's unit before the title's": "Cup sizes in cm\ntime,x [m],y,z\n" + BODY,
+    "index saved twice": table("Unnamed: 0,time,x,y,z", np.arange(12), TIMES, *POINTS.T),
     "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Reach for the cup, take 2\nRate,20\n\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
@@ -77,6 +87,9 @@ def test_an_untidy_table_reads_as_the_clean_one(read, text):
     ("text", "notice"),
     [
         (BODY, "taken as time, x, y, z"),
+        ("0,1,2,3\n" + BODY, "first row numbers the columns|taken as time"),
+        (table("Units,mm\nt,x,y,z", TIMES, *POINTS.T * 1e3), "in mm, as its title says"),
+        (table("# reach, in inches\nt,x,y,z", TIMES, *POINTS.T / 0.0254), "in inches"),
         (CLEAN + "Total,3.3,2,-1,17\n", "line 14, 'Total', is left out"),
         (CLEAN + BODY.splitlines()[-1], "1 of 13 samples repeat a time"),
         (CLEAN + "\nExported by a tool\n", "line 15, 'Exported by a tool', is left out"),
@@ -89,6 +102,23 @@ def test_whatever_is_guessed_or_left_out_is_told(read, text, notice):
     with pytest.warns(EsgpWarning, match=notice):
         (motion,) = read(text)
     np.testing.assert_allclose(motion.points, POINTS)
+
+
+def test_a_length_in_the_title_leaves_joints_alone(read):
+    (motion,) = read("Links in mm\ntime,joint1,joint2,joint3\n" + BODY)
+    np.testing.assert_allclose(motion.points, POINTS)
+
+
+def test_a_sample_that_happens_to_count_is_kept(read):
+    with pytest.warns(EsgpWarning, match="taken as time"):
+        (motion,) = read(table("", TIMES, *(POINTS - POINTS[0] + [1, 2, 3]).T))
+    np.testing.assert_array_equal(motion.points[0], [1, 2, 3])
+
+
+@pytest.mark.parametrize("name", ["trial_id", "Demo No.", "episode_index", "take"])
+def test_the_demonstration_column_has_several_names(read, name):
+    motions = read(table(f"{name},time,x,y,z", ["1"] * 5 + ["1.0"] + ["2"] * 6, TIMES, *POINTS.T))
+    assert [motion.points.shape for motion in motions] == [(6, 3), (6, 3)]
 
 
 def test_a_missing_value_is_bridged_and_reported(read):
@@ -109,7 +139,11 @@ def test_a_long_gap_is_reported(read):
     [
         ("", "it is empty"),
         ("time,x,y,z\n", "no numbers below 'time,x,y,z'"),
-        (CLEAN.encode("utf-16"), "save it as CSV \\(UTF-8\\)"),
+        (b"PK\x03\x04\x14\0\0\0", "nor text; save it as CSV"),
+        (
+            table("time,x,y,z,note", TIMES, *POINTS.T, ["", "", '"slipped', *[""] * 9]),
+            "line 4 has a stray quote",
+        ),
         (CLEAN.replace("0.12,", "#DIV/0!,"), "line 3, column 2: '#DIV/0!' is not a plain number"),
         (CLEAN.replace("z\n0,", "z\n#REF!,"), "line 2, column 1: '#REF!' is not a plain number"),
         (table("time,x,y,z", 45786 + np.arange(12) / 86400, *POINTS.T), "time \\[days\\]"),

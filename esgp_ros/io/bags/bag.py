@@ -49,7 +49,11 @@ class Bag:
         self.is_ros1 = path.suffix.lower() == ".bag" and not path.is_dir()
         self.topics: dict[str, Topic] = {}
         self._parts: list[Storage] = []
-        for file in bag_parts(path) if path.is_dir() else [path]:
+        files = bag_parts(path) if path.is_dir() else [path]
+        # A recorder that crashes just after a split has not yet written to its newest file.
+        if len(files) > 1 and not (path / METADATA).exists() and not files[-1].stat().st_size:
+            warn(path, f"it was cut short; {files.pop().name} is empty")
+        for file in files:
             with _reading(file.name if path.is_dir() else "it"):
                 if file.suffix.lower() == ".zstd":
                     file = _decompressed(file, resources)

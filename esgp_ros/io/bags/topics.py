@@ -16,6 +16,8 @@ from esgp_ros.io.recording import NANOSECONDS, Track, check_sample_count, listed
 JOINT_STATE = "sensor_msgs/msg/JointState"
 POINT_STAMPED = "geometry_msgs/msg/PointStamped"
 POSE_ARRAY = "geometry_msgs/msg/PoseArray"
+# A recorder finds two publishers at slightly different times.
+_SPAN_SLACK = NANOSECONDS // 4
 
 
 def header_stamp(message: Any) -> int:
@@ -128,15 +130,22 @@ def read_joints(bag: Bag, topic: str) -> Track:
         warn(bag.path, f"{nameless} messages on {topic} name no joint, and are left out")
     source = f"{bag.path}, {topic}"
     tracks = [samples.track(Space.joints(group), source) for group, samples in groups.items()]
-    return _merged(sorted(tracks, key=lambda track: -track.points.size), list(names))
+    return _merged(sorted(tracks, key=lambda track: -track.points.size), list(names), source)
 
 
-def _merged(tracks: Sequence[Track], names: list[str]) -> Track:
+def _merged(tracks: Sequence[Track], names: list[str], source: str) -> Track:
     """At the stamps of the first. A joint from another publisher is held beyond its own span."""
     main, *others = tracks
     columns = dict(zip(main.space.names, main.points.T, strict=True))
     for track in others:
         track = track.rows(np.argsort(track.stamps, kind="stable"))
+        within = np.clip(track.stamps, main.stamps.min(), main.stamps.max())
+        if outside := np.sum(np.abs(track.stamps - within) > _SPAN_SLACK):
+            warn(
+                source,
+                f"{outside} messages of {listed(track.space.names, 3)} are left out: they come "
+                f"before or after all those of {listed(main.space.names, 3)}",
+            )
         seconds = (main.stamps - track.stamps[0]) / NANOSECONDS
         for name, values in zip(track.space.names, track.points.T, strict=True):
             columns.setdefault(name, np.interp(seconds, track.seconds, values))

@@ -138,6 +138,24 @@ def test_joints_go_by_name_whatever_their_order_and_publisher(bag):
     assert_whole(read(bag, select="elbow,shoulder"), np.c_[-TIMES, TIMES])
 
 
+def test_joint_states_that_cannot_be_joined_are_reported(bag):
+    joints = [{"elbow": 0.0}] * 20 + [{"elbow": 0.0, "finger": 1.0}] * 20
+    pairs = zip(stamps(40), joints, strict=True)
+    write_bag(bag, [("/joint_states", stamp, MAKE.joints(stamp, own)) for stamp, own in pairs])
+    with pytest.warns(EsgpWarning, match="15 messages of elbow are left out"):
+        read(bag)
+
+
+@pytest.mark.parametrize(("storage", "suffix"), [("mcap", "mcap"), ("sqlite3", "db3")])
+def test_a_crash_just_after_a_split_leaves_an_empty_file(bag, storage, suffix):
+    write_bag(bag, point_entries(POINTS), storage)
+    (bag / "metadata.yaml").unlink()
+    next(bag.iterdir()).rename(bag / f"take_0.{suffix}")
+    (bag / f"take_1.{suffix}").touch()
+    with pytest.warns(EsgpWarning, match=f"take_1.{suffix} is empty"):
+        assert_whole(read(bag), POINTS)
+
+
 def test_a_pose_array_is_a_set_of_markers(bag):
     rows = zip(stamps(10), POINTS, strict=True)
     write_bag(bag, [("/markers", stamp, MAKE.poses(stamp, [p, -p])) for stamp, p in rows])
