@@ -52,9 +52,13 @@ def _library(path: Path) -> Iterator[str]:
         yield f"  {_channels(skill.space)}"
         chosen = (f"{field} = {value}" for field, value in asdict(skill.settings).items())
         yield f"  settings: {', '.join(chosen)}"
-        for index, motion in enumerate(skill.demonstrations):
-            length = f"{len(motion.times)} samples, {np.ptp(motion.times):.2f} s"
-            yield f"    {index}  {motion.name}  {length}"
+        yield "  demonstrations, by name:"
+        yield from _aligned(
+            {
+                motion.name: f"{len(motion.times)} samples, {np.ptp(motion.times):.2f} s"
+                for motion in skill.demonstrations
+            }
+        )
         yield from (f"  {line}" for line in str(skill.report).splitlines())
 
 

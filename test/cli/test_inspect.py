@@ -42,6 +42,8 @@ def test_a_model_is_described_and_a_damaged_one_gets_one_line(tmp_path, inspect)
     path = tmp_path / "reach.esgp"
     Skill.learn([POINTS, POINTS + 0.01]).save(path)
     assert "reach: a skill at 20 Hz, from 2 demonstrations" in inspect(path)
+    listed = [line.split()[0] for line in inspect(path).splitlines() if "11 samples" in line]
+    assert listed == [motion.name for motion in Skill.load(path).demonstrations]
     assert inspect(tmp_path) == inspect(path)
     path.write_bytes(path.read_bytes()[:100])
     assert inspect(path, code=1).count("\n") == 1
