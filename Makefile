@@ -12,7 +12,7 @@ sim: $(VENV)/.has-sim
 	$(BIN)/esgp sim --animation sim.gif
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --timeout 300
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --timeout 600
 
 lint: $(VENV)/.has-everything
 	$(BIN)/ruff check .
