@@ -53,6 +53,7 @@ route_colcon() {
     # The dependencies stand in for an installed ROS; the package itself comes from colcon alone.
     install colcon-common-extensions "$work/source[ros,test]"
     pip uninstall --quiet --yes esgp_ros
+    touch environment/COLCON_IGNORE
     git clone --quiet "$work/source" src/esgp_ros
     colcon build
     set +u
