@@ -60,7 +60,7 @@ class Execution:
         self._settings = settings
         self._period = round(1e9 / settings.rate)
         self._steady_clock = steady_clock
-        self._generator_heard_at = -math.inf
+        self._generator_heard_at = self._up_to_date_at = -math.inf
         self._outlook: Outlook | None = None
         self._pending: deque[Course] = deque(maxlen=_PENDING_COURSES)
         self._route: Route | None = None
@@ -97,6 +97,8 @@ class Execution:
         self._take_pending(now)
         if self._route is None or self._route_is_whole:
             return
+        if outlook.stamp == self._route.newest:
+            self._up_to_date_at = self._generator_heard_at
         if outlook.state == "finished":
             self._route_is_whole = True
         elif outlook.state not in _RUNNING:
@@ -164,13 +166,18 @@ class Execution:
             self._route, self._route_is_whole = Route(course), False
         else:
             self._route.splice(course, is_live=outlook.state == "following")
+        self._up_to_date_at = self._steady_clock()
         self.state, self.reason = State.MOVING, ""
 
     def _follow(self, route: Route, now: int) -> bool:
         """Decide the next step, unless the motion is over."""
         self.joints.check_fresh()
-        if self._steady_clock() - self._generator_heard_at > self._settings.timeout:
+        oldest = self._steady_clock() - self._settings.timeout
+        if self._generator_heard_at < oldest:
             raise EsgpError("the forecast is stale: the generator has fallen silent")
+        # A long path can be lost on a network that still carries the short status.
+        if self._up_to_date_at < oldest and not self._route_is_whole:
+            raise EsgpError("the forecast is stale: the generator's newer ones do not arrive")
         committed = self._committed(now)
         errors = np.abs(self.joints.positions - committed.positions[0])
         if errors.max() > self._settings.max_tracking_error:

@@ -35,7 +35,7 @@ class Route:
 
     def __init__(self, course: Course) -> None:
         self.space = course.space
-        self._origin = self._newest = course.stamp
+        self._origin = self.newest = course.stamp
         self._times, self._points = course.times, course.points
         self._clock, self._top_pace = 0.0, 1.0
 
@@ -44,7 +44,7 @@ class Route:
         return bool(self._clock >= self._times[-1])
 
     def continues_with(self, course: Course) -> bool:
-        return course.space == self.space and course.stamp >= self._newest
+        return course.space == self.space and course.stamp >= self.newest
 
     def splice(self, course: Course, is_live: bool) -> None:
         """Replace the future with `course`, and keep what the arm has yet to pass before it."""
@@ -53,7 +53,7 @@ class Route:
         kept = slice(first, np.searchsorted(self._times, times[0] - 1e-6))
         self._times = np.concatenate([self._times[kept], times])
         self._points = np.concatenate([self._points[kept], course.points])
-        self._newest, self._top_pace = course.stamp, _CATCH_UP if is_live else 1.0
+        self.newest, self._top_pace = course.stamp, _CATCH_UP if is_live else 1.0
         if len(self._times) > 2 * MAX_POINTS:
             raise EsgpError("the arm has fallen too far behind the demonstrator")
 
