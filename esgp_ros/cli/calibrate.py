@@ -139,7 +139,7 @@ def _report(result: HandEye, base: str, transform: list[float]) -> None:
         f"standard error: {1000 * result.position_spread:.1f} mm, "
         f"{np.degrees(result.angle_spread):.2f}°\n"
         f"marker on the hand: {result.marker_offset.round(3).tolist()} m\n"
-        f"camera delay: {1000 * result.delay:.0f} ms"
+        f"camera delay: {round(1000 * result.delay)} ms"
     )
     if median > POOR_RESIDUAL:
         warnings.warn(
