@@ -13,7 +13,7 @@ class Lag:
         self._clock = clock
         self._seconds = 0.0
         self._last: tuple[float, float] | None = None
-        self._heard_since_tick = False
+        self._ticked_at = clock()
 
     @property
     def is_large(self) -> bool:
@@ -25,13 +25,13 @@ class Lag:
         if self._last:
             spent, advance = now - self._last[0], max(0.0, stamp - self._last[1])
             self._seconds = max(0.0, self._seconds + spent - advance)
-        self._last, self._heard_since_tick = (now, stamp), True
+        self._last = now, stamp
 
     def tick(self) -> None:
-        """Timers and messages take turns, so two ticks in a row mean that none is waiting."""
-        if not self._heard_since_tick:
-            self.clear()
-        self._heard_since_tick = False
+        """Ticks and messages take turns: at the first of two ticks in a row, none was waiting."""
+        if self._last and self._last[0] < self._ticked_at:
+            self._seconds, self._last = 0.0, (self._ticked_at, self._last[1])
+        self._ticked_at = self._clock()
 
     def clear(self) -> None:
         self._seconds, self._last = 0.0, None

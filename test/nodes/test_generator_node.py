@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import time
 import zipfile
 from array import array
 
@@ -13,6 +14,9 @@ from support.streams import PERIOD, Outputs, Player
 
 # isort: split
 from geometry_msgs.msg import PointStamped, PoseStamped
+from nav_msgs.msg import Path
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from std_msgs.msg import UInt8MultiArray
 from visualization_msgs.msg import MarkerArray
 
@@ -20,6 +24,7 @@ from esgp_ros import SkillLibrary
 from esgp_ros.imitation.archive import MAX_BYTES
 from esgp_ros.nodes import qos
 from esgp_ros.nodes.forecast_messages import from_cloud, from_path
+from esgp_ros.nodes.generator import Generator
 from esgp_ros.nodes.messages import covariance_of, from_pose, nanoseconds, to_header, to_pose
 from esgp_ros.nodes.process import NodeProcess, executable
 from esgp_ros.sim.reaches import CUP
@@ -191,6 +196,37 @@ def test_it_answers_during_a_flood_and_is_right_after_it(follow):
     follow.graph.meet("generator")
     mean = follow.mean(follow.hand.begin(REACH[:3]))
     np.testing.assert_allclose(mean, follow.library.forecast(REACH[:3]).mean, atol=1e-9)
+
+
+def test_a_generator_that_was_held_up_skips_to_the_latest_point(follower):
+    graph, model = follower.graph, Parameter("model", value=str(follower.graph.folder / "skills"))
+    node = Generator(context=graph.probe.context, namespace="held", parameter_overrides=[model])
+    executor = SingleThreadedExecutor(context=node.context)
+    executor.add_node(node)
+    hand, paths = (
+        Player(graph.publisher(PointStamped, "held/marker")),
+        graph.record(Path, "held/trajectory"),
+    )
+    graph.wait_for(lambda: node.count_subscribers("/held/trajectory"), "the subscription")
+
+    def has_answered():
+        executor.spin_once(0)
+        return paths and nanoseconds(paths[-1].header.stamp) == hand.stamp
+
+    def hold_up():
+        once.cancel()
+        hand.send(REACH[3:25])
+        time.sleep(0.5)
+
+    hand.begin(REACH[:3])
+    graph.wait_for(has_answered, "the first forecast")
+    once = node.create_timer(0.01, hold_up)
+    graph.wait_for(lambda: has_answered() and len(paths) > 1, "the last forecast")
+    executor.shutdown()
+    node.destroy_node()
+    assert len(paths) == 3
+    expected = follower.library.forecast(REACH[:25]).mean
+    np.testing.assert_allclose(from_path(paths[-1])[1][:, :3], expected, atol=1e-9)
 
 
 def zip_bomb():

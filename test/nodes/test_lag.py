@@ -9,8 +9,8 @@ def lag_after(seconds_a_message, stamps, ticks_a_message=1):
     now = 1000.0
     lag = Lag(lambda: now)
     for stamp in stamps:
-        now += seconds_a_message
         for _ in range(ticks_a_message):
+            now += seconds_a_message / ticks_a_message
             lag.tick()
         lag.count(stamp)
     return lag
@@ -19,6 +19,10 @@ def lag_after(seconds_a_message, stamps, ticks_a_message=1):
 @pytest.mark.parametrize(("cost", "is_behind"), [(0.005, False), (0.05, False), (0.07, True)])
 def test_only_a_node_that_is_slower_than_the_stamps_is_behind(cost, is_behind):
     assert lag_after(cost, [step / 20 for step in range(30)]).is_large == is_behind
+
+
+def test_a_stall_between_two_ticks_is_a_lag():
+    assert lag_after(1.0, [0.0, 0.05], ticks_a_message=2).is_large
 
 
 def test_neither_a_rewind_nor_a_slow_publisher_is_a_lag():
