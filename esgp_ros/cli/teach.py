@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from esgp_ros.cli.inputs import add_input_arguments, read_inputs
-from esgp_ros.cli.learn import describe
+from esgp_ros.cli.learn import check_output, describe
 from esgp_ros.imitation.skill import Skill
 
 
@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     skill = Skill.load(arguments.model)
+    if arguments.output:
+        check_output(arguments.output)
     if arguments.action == "add":
         skill = skill.with_demonstrations(read_inputs(arguments, skill.rate))
     else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
+from os import PathLike
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +28,16 @@ def prepared(given: Iterable[Demonstration | ArrayLike], rate: float) -> tuple[D
     check_size([(one.times[-1] - one.times[0]) * rate for one in motions], space, rate)
     names = _distinct([one.name for one in motions])
     return tuple(_fitted(*named, space, rate) for named in zip(motions, names, strict=True))
+
+
+def listed(given: Iterable[Demonstration | ArrayLike]) -> list[Demonstration | ArrayLike]:
+    """The demonstrations, unless `given` is one motion, or the name of a file."""
+    if isinstance(given, str | PathLike):
+        raise EsgpError("a skill takes demonstrations, not a path; use read_demonstrations(path)")
+    is_table = isinstance(given, np.ndarray) and given.ndim == 2
+    if is_table or isinstance(given, Demonstration):
+        raise EsgpError("a skill takes a list of demonstrations; put a single one in a list")
+    return list(given)
 
 
 def check_size(steps: list[float], space: Space, rate: float) -> None:

@@ -24,8 +24,16 @@ def file_stem(name: str) -> str:
     """A skill's name as a file name that stays inside its folder, and can be turned back."""
     stem = quote(name, safe="", errors="replace").replace(".", "%2E")
     if not 0 < len(stem) <= _MAX_STEM:
-        raise EsgpError(f"a skill's name must have 1 to {_MAX_STEM} letters, not {len(stem)}")
+        raise EsgpError(
+            f"a skill's name must have 1 to {_MAX_STEM} letters when percent-encoded, "
+            f"not {len(stem)}"
+        )
     return stem
+
+
+def skill_file(folder: Path, name: str) -> Path:
+    """Where a skill is saved: over the file that has its name already, however that is spelt."""
+    return _model_files(folder).get(name, folder / (file_stem(name) + SUFFIX))
 
 
 class SkillLibrary(Mapping[str, Skill]):
@@ -85,15 +93,16 @@ class SkillLibrary(Mapping[str, Skill]):
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write one model file a skill. Other files in the folder are left as they are."""
         for name, skill in self.items():
-            skill.save(Path(folder) / (file_stem(name) + SUFFIX))
+            skill.save(skill_file(Path(folder), name))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "SkillLibrary":
         """Read every model file in a folder, or one model file. Each is named by its stem."""
-        files = sorted(Path(path).glob("*" + SUFFIX)) if Path(path).is_dir() else [Path(path)]
+        path = Path(path)
+        files = _model_files(path) if path.is_dir() else {unquote(path.stem): path}
         if not files:
             raise EsgpError(f"{path} holds no {SUFFIX} file")
-        return cls({unquote(file.stem): Skill.load(file) for file in files})
+        return cls({name: Skill.load(file) for name, file in files.items()})
 
     def to_bytes(self) -> bytes:
         """A zip of the folder that `save` would write."""
@@ -110,6 +119,16 @@ class SkillLibrary(Mapping[str, Skill]):
         for content in files.values():
             budget -= sum(map(len, archive.unpack(content, budget).values()))
         return cls({unquote(Path(name).stem): Skill.from_bytes(files[name]) for name in files})
+
+
+def _model_files(folder: Path) -> dict[str, Path]:
+    """By their skills' names. Hidden ones, such as those that macOS adds to a copy, are none."""
+    files: dict[str, Path] = {}
+    for file in sorted(folder.glob("[!.]*" + SUFFIX)):
+        name = unquote(file.stem)
+        if files.setdefault(name, file) != file:
+            raise EsgpError(f"{files[name]} and {file} are both the skill {name!r}; remove one")
+    return files
 
 
 def _layout(skill: Skill) -> str:

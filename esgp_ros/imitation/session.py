@@ -37,6 +37,7 @@ class Session:
         self._steering = Steering(self._rate)
         self._awaited = warm_up
         self._forecast: Forecast | None = None
+        self._is_stale = False
 
     @property
     def probabilities(self) -> dict[str, float]:
@@ -50,7 +51,7 @@ class Session:
 
     @property
     def finished(self) -> bool:
-        """Whether the motion has all but arrived."""
+        """Whether the hand has all but done the demonstrated motion, wherever the goal is."""
         motions = self._candidates.motions
         return bool(motions) and motions[self.skill_name].finished
 
@@ -69,9 +70,9 @@ class Session:
         self, observations: Iterable[tuple[float, ArrayLike, ArrayLike | None]]
     ) -> Forecast | None:
         """`observe` each (time, point, covariance) in turn, but forecast only after the last."""
-        if sum(self._take(*observation) for observation in observations):
-            return self._adopt(self._steering)
-        return self._forecast
+        for observation in observations:
+            self._take(*observation)
+        return self._adopt(self._steering) if self._is_stale else self._forecast
 
     def steer(
         self,
@@ -89,8 +90,7 @@ class Session:
             raise EsgpError(NO_END)
         return self._adopt(Steering.checked(self._space, self._rate, goal, via, speed, horizon))
 
-    def _take(self, time: float, point: ArrayLike, covariance: ArrayLike | None) -> bool:
-        """Whether the point completed a step."""
+    def _take(self, time: float, point: ArrayLike, covariance: ArrayLike | None) -> None:
         point = self._candidates.checked(point, "a point")
         time = float(finite_array(time, "a point's time", ()))
         noise = None if covariance is None else self._checked_covariance(covariance)
@@ -101,20 +101,20 @@ class Session:
             )
         ticks = self._resampler.push(time, point)
         if not ticks:
-            return False
+            return
         points = np.array([tick.point for tick in ticks])
         self._candidates = self._candidates.after(points, noise, self._steering)
         self.time = ticks[-1].time
         self._awaited -= len(ticks)
         if self._forecast:
             self._steering = self._steering.later(len(ticks))
-        return True
+        self._is_stale = True
 
     def _adopt(self, steering: Steering) -> Forecast | None:
         if self._awaited <= 0:
             self._forecast = self._candidates.forecast(steering)
             steering = replace(steering, is_accepted=True)
-        self._steering = steering
+        self._steering, self._is_stale = steering, False
         return self._forecast
 
     def _checked_covariance(self, covariance: ArrayLike) -> Array:

@@ -12,7 +12,7 @@ from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.dynamics.parts import Parts
 from esgp_ros.imitation.forecast import Forecast
-from esgp_ros.imitation.lesson import prepared
+from esgp_ros.imitation.lesson import listed, prepared
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.settings import SkillSettings
@@ -41,7 +41,7 @@ class Skill:
     ) -> "Skill":
         """Learn, and calibrate, from demonstrations or from arrays (n, d) sampled at `rate` Hz."""
         settings = SkillSettings(float(rate), int(seed), bool(rhythmic), bool(latent_input))
-        return cls._taught(demonstrations, settings)
+        return cls._taught(listed(demonstrations), settings)
 
     @property
     def settings(self) -> SkillSettings:
@@ -88,7 +88,7 @@ class Skill:
         return Session(self._candidates, warm_up)
 
     def with_demonstrations(self, more: Iterable[Demonstration | ArrayLike]) -> "Skill":
-        return self._taught([*self.demonstrations, *more], self.settings)
+        return self._taught([*self.demonstrations, *listed(more)], self.settings)
 
     def without_demonstration(self, *names: str) -> "Skill":
         known = [one.name for one in self.demonstrations]

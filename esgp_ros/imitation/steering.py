@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from esgp_ros.arrays import Array, finite_array
+from esgp_ros.arrays import LARGEST, Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation import quaternions
 from esgp_ros.imitation.chart import Chart
@@ -78,7 +78,9 @@ class Steering:
         goal, hand, top_speed = self.target(chart, model), motion.hand, model.top_speed
         if self.goal is not None and goal is None:
             raise EsgpError(NO_END)
-        wanted = max([self.horizon or 0, *(step + 1 for step, _ in self.vias)])
+        # A rhythm takes a whole cycle to come back from a via-point.
+        back = model.period / self.speed if isinstance(model, Rhythm) else 1
+        wanted = max([self.horizon or 0, *(step + back for step, _ in self.vias)])
         if isinstance(model, Rhythm) and wanted * self.speed > MAX_STEPS:
             raise EsgpError(f"the horizon times the speed is over the limit of {MAX_STEPS:,} steps")
         bundle = motion.bundle(goal, math.ceil(wanted * self.speed) + 1)
@@ -160,6 +162,8 @@ def _point(values: ArrayLike, what: str, space: Space) -> Array:
     sizes = sorted({len(space.names), len(space.columns(Kind.POSITION))} - {0})
     if len(point) not in sizes:
         raise EsgpError(f"{what} has {len(point)} numbers, not {' or '.join(map(str, sizes))}")
+    if np.abs(point).max() > LARGEST:
+        raise EsgpError(f"{what} holds a number over the limit of {LARGEST:g}")
     for columns in space.quaternions if len(point) == len(space.names) else ():
         quaternions.normalized(point[columns])
     return point

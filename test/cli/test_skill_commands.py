@@ -64,6 +64,8 @@ def test_each_failure_is_one_line(files, tmp_path, capsys):
         (["forecast", model, str(tmp_path / "flat.csv")], "3 channels are needed"),
         (["forecast", new, new], "not a model"),
         (["learn", str(tmp_path / "gone.csv"), "-o", model], "gone.csv"),
+        (["learn", new, "-o", new], "is not replaced"),
+        (["teach", "add", model, new, "-o", new], "is not replaced"),
         (["teach", "remove", model, "nobody"], "no demonstration 'nobody'"),
     ]:
         assert main(arguments) == 1

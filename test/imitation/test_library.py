@@ -51,6 +51,18 @@ def test_names_stay_inside_the_folder_and_come_back(library, tmp_path):
         assert copy.recognize(prefix) == pytest.approx(library.recognize(prefix))
 
 
+def test_a_file_named_by_hand_is_replaced_and_not_doubled(library, tmp_path):
+    library["left"].save(tmp_path / "reach v1.2.esgp")
+    (tmp_path / "._reach v1.2.esgp").write_bytes(b"what macOS leaves on a memory stick")
+    SkillLibrary({"reach v1.2": library[NAMES[1]]}).save(tmp_path)
+    [saved] = SkillLibrary.load(tmp_path).values()
+    assert saved.to_bytes() == library[NAMES[1]].to_bytes()
+
+    saved.save(tmp_path / "reach%20v1.2.esgp")
+    with pytest.raises(EsgpError, match="both the skill"):
+        SkillLibrary.load(tmp_path)
+
+
 def test_skills_must_be_alike(library):
     with pytest.raises(EsgpError, match=r"at 20 Hz and 'fast' has .* at 50 Hz"):
         SkillLibrary({**library, "fast": Skill.learn(arcs(1), rate=50)})

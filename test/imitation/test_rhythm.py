@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.motions import arcs, rmse, spread, wiping
+from support.motions import arcs, rmse, spread, step_lengths, wiping
 
 from esgp_ros import EsgpError, Skill
 
@@ -38,6 +38,64 @@ def test_a_walk_keeps_travelling():
     assert forecast.status == "ok"
     assert rmse(forecast.mean, walking(500 + AHEAD[:50])) < 0.03
     assert forecast.mean[-1, 0] == pytest.approx(45, rel=0.02)
+
+
+def test_one_cycle_that_ends_a_little_off_is_no_travel():
+    drifting = wiping(range(56)) + np.outer(np.arange(56), [0.001, 0.001])
+    mean = Skill.learn([drifting], rhythmic=True).forecast(drifting[:10], horizon=50).mean
+    assert np.abs(mean).max() < 0.3
+
+
+def test_a_joint_does_not_wind_up_while_the_body_travels():
+    steps = np.arange(56)
+    walking = wiping(steps) + np.outer(steps, [0.03, 0.0005])
+    mean = Skill.learn([walking], rhythmic=True).forecast(walking[:10], horizon=50).mean
+    assert mean[-1, 0] == pytest.approx(30.3, rel=0.03)
+    assert np.abs(mean[:, 1]).max() < 0.12
+
+
+def resting(points, at, steps=40):
+    return np.insert(points, [at] * steps, points[at], axis=0)
+
+
+@pytest.mark.parametrize("at", [0, 68, 135])
+def test_a_rest_in_a_demonstration_is_no_part_of_the_cycle(at):
+    shown = resting(wiping(range(136)), at)
+    noise = np.random.default_rng(0).normal(0, 0.0005, shown.shape)
+    forecast = Skill.learn([shown + noise], rhythmic=True).forecast(wiping(range(-20, 0)))
+    assert forecast.status == "ok"
+    assert rmse(forecast.mean, wiping(AHEAD[:50])) < 0.01
+
+
+@pytest.mark.parametrize("at", [0, 20])
+def test_a_rest_in_the_prefix_holds_the_phase(skill, at):
+    prefix = resting(wiping(range(-30, 0)), at)
+    assert skill.forecast(prefix[: at + 40]).status == "ok"
+    forecast = skill.forecast(prefix)
+    assert forecast.status == "ok"
+    assert rmse(forecast.mean, wiping(AHEAD[:27])) < 0.015
+
+
+@pytest.mark.parametrize(
+    ("period", "shape"),
+    [
+        (6.3, lambda angles: np.hstack([np.cos(angles), np.sin(angles)])),
+        (45, lambda angles: np.sin(3 * angles) + 0.2 * np.sin(angles)),
+        (40, lambda angles: np.exp(8 * (np.cos(angles - 4.5) - 1))),
+    ],
+    ids=["quick", "strong third harmonic", "a tap between rests"],
+)
+def test_other_shapes_go_on_as_they_were(period, shape):
+    points = shape(2 * np.pi * np.arange(7 * period)[:, None] / period)
+    shown = int(5 * period)
+    skill = Skill.learn([points[:shown]], rhythmic=True)
+    forecast = skill.forecast(points[:shown])
+    assert np.abs(forecast.mean[: int(period)] - points[shown:][: int(period)]).max() < 0.08
+
+
+def test_the_way_back_from_a_last_via_point_is_no_jump(skill):
+    mean = skill.forecast(wiping(range(10)), via=[(10, [0.3, 0.2])]).mean
+    assert step_lengths(mean).max() < 1.5 * step_lengths(wiping(AHEAD)).max()
 
 
 def test_one_closed_cycle_is_enough():

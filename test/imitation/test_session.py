@@ -112,3 +112,11 @@ def test_any_stream_gives_finite_forecasts_or_clear_errors(skill):
         accepted += 1
         assert forecast is None or np.isfinite(forecast.covariance).all()
     assert accepted > 30
+
+
+def test_the_points_before_a_refused_one_are_forecast(skill):
+    session = skill.session()
+    stream(session, NEW[:3], start=0)
+    with pytest.raises(EsgpError, match="NaN"):
+        session.observe_all([(0.15, NEW[3], None), (0.2, [np.nan] * 3, None)])
+    np.testing.assert_array_equal(session.observe_all([]).mean, skill.forecast(NEW[:4]).mean)

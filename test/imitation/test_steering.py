@@ -104,6 +104,7 @@ def test_a_horizon_cuts_or_holds(skill, free):
         ({"goal": [0, 0]}, "the goal has 2 numbers, not 3"),
         ({"goal": [0, np.nan, 0]}, "NaN"),
         ({"goal": [300, 0, 0]}, "check its units"),
+        ({"goal": [1e300, 0, 0]}, "over the limit"),
         ({"via": [(0, [0, 0, 0])]}, "must be above 0"),
         ({"via": [(60, [0, 0, 0])]}, "comes too late"),
         ({"via": [(1, [0, 0, 0]), (1, [0.1, 0, 0])]}, "each other"),

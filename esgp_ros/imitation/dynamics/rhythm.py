@@ -12,7 +12,7 @@ from esgp_ros.arrays import Array
 from esgp_ros.imitation.dynamics import smoothing
 from esgp_ros.imitation.dynamics.bundle import Bundle, strata
 from esgp_ros.imitation.dynamics.curves import at_steps, squared_norm, top_speed, travelled
-from esgp_ros.imitation.dynamics.cycles import PHASES, cut_cycles
+from esgp_ros.imitation.dynamics.cycles import PHASES, cut_cycles, steady_travel
 from esgp_ros.imitation.dynamics.fit import student_density
 from esgp_ros.imitation.dynamics.motion import Target
 from esgp_ros.imitation.dynamics.smoothing import Hand
@@ -25,6 +25,8 @@ _WINDOW_POINTS, _WINDOW_CYCLES, _WINDOW_WEIGHT = 24, 2.0, 4.0
 _TOLERANCE, _LENIENCE = 4.0, 0.4
 _DEFAULT_CYCLES = 2
 _INERTIA = 0.05
+# A hand at rest stays within this share of a cycle's path, or so many times the noise.
+_REST_SHARE, _REST_NOISES = 0.005, 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +51,14 @@ class Rhythm:
 
     @classmethod
     def of(cls, motions: Sequence[Array], seed: int, scale: float) -> "Rhythm":
-        cycles, lengths = cut_cycles(motions)
+        noise = smoothing.noise_variance(motions)
+        cycles, lengths = cut_cycles(motions, noise)
         travels = cycles[:, -1] - cycles[:, 0]
         loops = cycles - np.linspace(-0.5, 0.5, PHASES + 1)[:, None] * travels[:, None]
-        travel, size = travels.mean(axis=0), np.sqrt(loops.var(axis=1).mean(axis=0).sum())
-        # Travel that chance could explain is none, or a wipe would creep off the table.
-        chance = 3 * np.sqrt(travels.var(axis=0).sum() / len(cycles)) + 0.15 * size
-        travel *= np.linalg.norm(travel) > chance
+        # Rounding must not leave a trace of travel, along which offsets would be kept for ever.
+        loops[:, -1] = loops[:, 0]
+        travel = steady_travel(travels, loops)
         loops -= _along(loops.mean(axis=1, keepdims=True), travel)
-        noise = smoothing.noise_variance(motions)
         return cls(
             loops.mean(axis=0) + np.outer(np.linspace(0, 1, PHASES + 1), travel),
             np.sqrt((loops.var(axis=0) + _LEAST_SPREAD**2 * loops.var(axis=(0, 1))).mean(axis=0)),
@@ -74,12 +75,30 @@ class Rhythm:
         return np.asarray(self.cycle[-1] - self.cycle[0])
 
     @property
+    def size(self) -> float:
+        return float(np.sqrt(self.cycle.var(axis=0).sum()))
+
+    @property
     def variance(self) -> float:
         return float(squared_norm(self.spread)) + len(self.spread) * self.noise + 1e-12
 
     @property
     def top_speed(self) -> float:
         return top_speed(self.cycle[None], np.array([self.period]))
+
+    @cached_property
+    def rest_radius(self) -> float:
+        # However noisy the sensor, the cycle itself must not pass for a rest.
+        jitter = min(_REST_NOISES * np.sqrt(self.noise * len(self.spread)), self.size / 2)
+        return float(max(_REST_SHARE * travelled(self.cycle)[-1], jitter))
+
+    @cached_property
+    def longest_dwell(self) -> int:
+        """A hand that stays put for more steps is at rest: the cycle never lingers so long."""
+        phases = np.arange(PHASES) / PHASES
+        gaps = squared_norm(self.at(phases[:, None] + phases) - self.at(phases[:, None]))
+        share = np.cumprod(gaps <= self.rest_radius**2, axis=1).mean(axis=1).max()
+        return int(2 * share * self.period) + 2
 
     def at(self, phases: Array) -> Array:
         """Points (..., d) at `phases`, which count cycles."""
@@ -90,7 +109,7 @@ class Rhythm:
     def begin(self, point: Array, noise: float) -> "RhythmMotion":
         speed = travelled(self.cycle)[-1] / self.period
         hand = Hand(point, 0 * point, np.diag([max(noise, self.noise), 10 * speed**2]))
-        return RhythmMotion(self, point[None], hand)
+        return RhythmMotion(self, point[None], hand, point)
 
 
 class _Lock(NamedTuple):
@@ -104,10 +123,21 @@ class _Lock(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RhythmMotion:
+    """`recent` holds no rest. The hand has been near `spot` for the last `still` steps."""
+
     model: Rhythm
     recent: Array
-    hand: Hand
+    filtered: Hand
+    spot: Array
+    still: int = 0
     finished: bool = False
+
+    @cached_property
+    def hand(self) -> Hand:
+        """A join takes the path's acceleration as steady, so the cycle's jerk is discounted."""
+        points = self.model.at(self._lock.phase + self._lock.rate * np.arange(-1, 3))
+        jerk = np.diff(points, 3, axis=0)[0] * (self.still <= self.model.longest_dwell)
+        return replace(self.filtered, velocity=self.filtered.velocity - jerk)
 
     @property
     def elapsed(self) -> int:
@@ -119,19 +149,26 @@ class RhythmMotion:
         expected = np.diff(model.at(lock.phase - np.array([lock.rate, 0])), axis=0)[0]
         tolerance = (travelled(model.cycle)[-1] / model.period / 4) ** 2 + 1e-12
         position = student_density(np.array(self.stray**2), model.variance, dims)
-        velocity = student_density(squared_norm(self.hand.velocity - expected), tolerance, dims)
+        velocity = student_density(squared_norm(self.filtered.velocity - expected), tolerance, dims)
         return float(position + velocity)
 
     def after(self, point: Array, noise: float, goal: Target | None = None) -> "RhythmMotion":
-        model = self.model
-        recent = np.vstack([self.recent[-int(_WINDOW_CYCLES * model.period) :], point])
-        hand = self.hand.after(point, max(noise, model.noise), model.acceleration)
-        return replace(self, recent=recent, hand=hand)
+        model, recent = self.model, self.recent
+        hand = self.filtered.after(point, max(noise, model.noise), model.acceleration)
+        has_moved = squared_norm(point - self.spot) > model.rest_radius**2
+        spot, still = (point, 0) if has_moved else (self.spot, self.still + 1)
+        if still <= model.longest_dwell:
+            if self.still > model.longest_dwell:
+                recent = self.filtered.position[None]
+            recent = np.vstack([recent[-int(_WINDOW_CYCLES * model.period) :], point])
+        elif self.still == model.longest_dwell:
+            recent = recent[: max(len(recent) - self.still, 1)]
+        return RhythmMotion(model, recent, hand, spot, still)
 
     @property
     def is_familiar(self) -> bool:
-        size = np.sqrt(self.model.cycle.var(axis=0).sum())
-        return bool(self.stray <= _TOLERANCE * self.model.variance**0.5 + _LENIENCE * size)
+        model = self.model
+        return bool(self.stray <= _TOLERANCE * model.variance**0.5 + _LENIENCE * model.size)
 
     def bundle(self, goal: Target | None, steps: int | None) -> Bundle:
         model, lock = self.model, self._lock
@@ -175,7 +212,7 @@ class RhythmMotion:
         costs = (
             _WINDOW_WEIGHT * misfits / (share**2 * model.variance + model.noise)
             + squared_norm(offsets - _along(offsets, model.travel)) / (4 * model.variance)
-            + (log_paces / model.pace_spread) ** 2 / 4
+            + 5 * np.log1p((log_paces / model.pace_spread) ** 2 / 4)
         )
         best = np.unravel_index(costs.round(9).argmin(), costs.shape)
         return _Lock(float(phases[best[0]]), float(rates[best[1]]), offsets[best], misfits[best])
