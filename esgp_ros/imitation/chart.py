@@ -40,7 +40,8 @@ class Chart:
     @classmethod
     def around(cls, motions: Sequence[Array], space: Space) -> "Chart":
         frames = [_start_and_middle([m[:, part] for m in motions]) for part in space.quaternions]
-        starts, references = np.array(frames).reshape(-1, 2, 4).transpose(1, 0, 2)
+        pairs: Array = np.array(frames).reshape(-1, 2, 4)
+        starts, references = pairs[:, 0], pairs[:, 1]
         size = len(space.tangent_names)
         unscaled = cls(space, np.zeros(size), np.ones(size), references, starts)
         flat = np.concatenate([unscaled.flatten_motion(motion) for motion in motions])

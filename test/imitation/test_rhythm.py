@@ -67,6 +67,11 @@ def test_a_rest_in_a_demonstration_is_no_part_of_the_cycle(at):
     assert rmse(forecast.mean, wiping(AHEAD[:50])) < 0.01
 
 
+@pytest.mark.parametrize("step", [0, 3, 7, 12])
+def test_a_hand_that_waits_on_the_cycle_is_familiar(skill, step):
+    assert skill.forecast(wiping([step] * 3)).status == "ok"
+
+
 @pytest.mark.parametrize("at", [0, 20])
 def test_a_rest_in_the_prefix_holds_the_phase(skill, at):
     prefix = resting(wiping(range(-30, 0)), at)

@@ -202,7 +202,10 @@ class RhythmMotion:
 
     def _best(self, phases: Array, log_paces: Array) -> _Lock:
         model = self.model
-        ages = np.unique(np.linspace(0, len(self.recent) - 1, _WINDOW_POINTS).round().astype(int))
+        # A hand that has yet to move is at the nearest phase, not at the slowest.
+        is_waiting = len(self.recent) - 1 == self.still <= model.longest_dwell
+        oldest = 0 if is_waiting else len(self.recent) - 1
+        ages = np.unique(np.linspace(0, oldest, _WINDOW_POINTS).round().astype(int))
         rates = np.exp(log_paces) / model.period
         errors = self.recent[-1 - ages] - model.at(phases[:, None, None] - np.outer(rates, ages))
         offsets = errors.mean(axis=2)
