@@ -1,10 +1,14 @@
 """Learning, off the executor's thread."""
 
+import os
+import sys
 import threading
 from typing import Any
 
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.imitation.teaching import Lesson
+
+_NICENESS = 10
 
 
 class Fit(threading.Thread):
@@ -18,6 +22,9 @@ class Fit(threading.Thread):
         self.start()
 
     def run(self) -> None:
+        # The live nodes come first. Only on Linux does this apply to one thread alone.
+        if sys.platform == "linux":
+            os.nice(_NICENESS)
         for lesson in self._lessons:
             try:
                 self.results[lesson.name] = lesson.learn()
