@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.journal import Journal, Shelf, name_for_now
-from esgp_ros.imitation.library import SUFFIX, SkillLibrary, file_stem
+from esgp_ros.imitation.library import SUFFIX, SkillLibrary, file_stem, skill_file
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.imitation.space import Space
@@ -133,7 +133,7 @@ class Teaching:
     def adopt(self, name: str, skill: Skill) -> None:
         """Save a learned skill. If that fails, the old one stays, on disk and here."""
         library = SkillLibrary({**(self.library or {}), name: skill})
-        skill.save(self.model if self._is_file else self.model / (file_stem(name) + SUFFIX))
+        skill.save(self.model if self._is_file else skill_file(self.model, name))
         self.library = library
         learned = {demonstration.name for demonstration in skill.demonstrations}
         for entry in learned.intersection(self.journal.names(name, Shelf.NEW)):
