@@ -1,7 +1,6 @@
 """Delimited text as cells: the first rows for a look at the header, then whole columns."""
 
 import csv
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -105,12 +104,9 @@ class Sheet:
     def __init__(self, path: Path) -> None:
         check_file_size(path)
         self.path = path
-        with path.open("rb") as file:
-            # Excel's "Unicode text" and PowerShell's redirection are UTF-16, with a mark to say so.
-            self._encoding = json.detect_encoding(file.read(4))
         lines = list(islice(self._lines(), _HEAD_LINES))
         if any("\0" in line for line in lines):
-            raise EsgpError("it is neither a known format nor text; save it as CSV (UTF-8)")
+            raise EsgpError("it is neither a known format nor UTF-8 text; save it as CSV (UTF-8)")
         check_sample_count(sum(1 for _ in islice(self._lines(), MAX_SAMPLES + 1)))
         sample = [line for line in lines if line.strip()][-20:]
         self._separator = max(_SEPARATORS, key=lambda mark: _count_numbers(sample, mark))
@@ -164,7 +160,7 @@ class Sheet:
 
     def _lines(self) -> Iterator[str]:
         """A code fence, or Excel's note of the separator, counts as a blank line."""
-        with self.path.open(encoding=self._encoding, errors="replace") as file:
+        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
             for line in iter(partial(file.readline, _MAX_LINE), ""):
                 if len(line) == _MAX_LINE:
                     raise EsgpError(f"it has a line over the limit of {_MAX_LINE:,} characters")

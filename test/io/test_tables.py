@@ -38,7 +38,6 @@ UNTIDY = {
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
-    "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "joined files with their marks": CLEAN.replace("\n0.3,", "\n\ufefftime,x,y,z\n0.3,"),
     "bars": CLEAN.replace(",", " | "),
     "title full of numbers": "Day,3,Subject,12,Rate,20\n" + CLEAN,
@@ -139,7 +138,8 @@ def test_a_long_gap_is_reported(read):
     [
         ("", "it is empty"),
         ("time,x,y,z\n", "no numbers below 'time,x,y,z'"),
-        (b"PK\x03\x04\x14\0\0\0", "nor text; save it as CSV"),
+        (b"PK\x03\x04\x14\0\0\0", "nor UTF-8 text; save it as CSV"),
+        (CLEAN.encode("utf-16"), "nor UTF-8 text; save it as CSV"),
         (
             table("time,x,y,z,note", TIMES, *POINTS.T, ["", "", '"slipped', *[""] * 9]),
             "line 4 has a stray quote",
