@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from esgp_ros.errors import EsgpError
 
@@ -46,7 +46,7 @@ def setting(
 ) -> Value:
     """Declare a field of a `Settings` class: a bool, int, float or str, or a tuple of one kind."""
     limits = {"choices": tuple(choices), "above": above, "minimum": minimum, "maximum": maximum}
-    return cast(Value, field(default=default, metadata={"help": help, **limits}))
+    return field(default=default, metadata={"help": help, **limits})
 
 
 @dataclass(frozen=True)

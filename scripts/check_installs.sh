@@ -83,6 +83,8 @@ route_oldest() {
     fi
     enter_environment "$python"
     install "$work/source[test]" --requirement "$work/source/scripts/oldest.txt"
+    # Ubuntu's OpenCV has the contrib modules, and before 4.7 ArUco is one of them.
+    install --no-deps opencv-contrib-python-headless==4.5.4.60
     run_offline
     run_demo environment
     cp --recursive "$work/source/test" "$work/source/pyproject.toml" .

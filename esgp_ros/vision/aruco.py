@@ -20,6 +20,8 @@ QUICK, THOROUGH = (13, 13), (3, 23)
 
 class ArucoDetector:
     def __init__(self, markers: Sequence[str], dictionary_name: str) -> None:
+        if not hasattr(cv2, "aruco"):
+            raise EsgpError("this OpenCV has no ArUco; install 4.7 or later, or a contrib build")
         names = [name for name in dir(cv2.aruco) if name.startswith("DICT_")]
         if dictionary_name not in names:
             raise EsgpError(f"aruco_dictionary is {dictionary_name!r}; choose {', '.join(names)}")

@@ -179,7 +179,8 @@ def test_tf_places_a_frame_or_a_topic_in_any_other_frame(bag):
     seen = read(bag, select="/tf:tool", frame="camera")
     assert seen.space == Space.pose("camera")
     places = camera.inv().apply(in_base - [1, 2, 3])
-    assert_whole(seen, np.c_[places, (camera.inv() * turns).as_quat()])
+    expected = (camera.inv() * turns).as_quat()
+    assert_whole(seen, np.c_[places, expected * np.sign(expected[0] @ seen.points[0, 3:])])
     with pytest.raises(EsgpError, match="does not link 'tool' to 'moon'; --frame takes base"):
         read(bag, select="tool", frame="moon")
 
