@@ -18,7 +18,7 @@ class Joint:
     parent: int  # the index of an earlier joint, or -1 for a root
     offset: Array  # (3,) from the parent, in the parent's frame
     channels: tuple[str, ...] = ()  # in the file's order, from tx, ty, tz, rx, ry, rz
-    # BVH turns about each moved axis in turn; ASF about fixed ones, which are the columns of `axes`.
+    # BVH turns about each moved axis in turn; ASF about fixed ones, the columns of `axes`.
     intrinsic: bool = True
     axes: Array = field(default_factory=lambda: np.eye(3))
 
