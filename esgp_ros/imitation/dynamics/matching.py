@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
 from esgp_ros.arrays import Array
 from esgp_ros.imitation.dynamics.curves import at_phases, squared_norm
@@ -19,6 +18,7 @@ _SPEED_TOLERANCE, _RELATIVE_TOLERANCE, _TOLERANCE_COST = 0.2, 0.167, 0.154
 # The share of a motion over which a match is remembered.
 _MEMORY = 0.171
 _MATCH_TRUST, _START_TRUST = 0.3, 0.5
+_PACE_TERMS = np.column_stack([np.ones_like(PACES), -2 * PACES, PACES**2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +44,22 @@ class Course:
 
     def log_likelihood(self, hand: Hand, lens: Array) -> Array:
         """Of the hand's position and velocity, for each exemplar, pace and phase. Heavy-tailed."""
-        exemplars, paces = self.exemplars, PACES[:, None]
+        exemplars = self.exemplars
         offsets = squared_norm((hand.position - self.positions) @ lens) / exemplars.cell_spread**2
         velocity, velocities = hand.velocity @ lens, self.velocities @ lens
-        squares = squared_norm(velocities)[:, None]
-        tolerance = (
-            (_SPEED_TOLERANCE * exemplars.speed) ** 2
-            + _RELATIVE_TOLERANCE**2 * squares
-            + len(hand.velocity) * hand.covariance[1, 1]
+        squares = squared_norm(velocities)
+        tolerance = _RELATIVE_TOLERANCE**2 * squares + (
+            (_SPEED_TOLERANCE * exemplars.speed) ** 2 + len(velocity) * hand.covariance[1, 1]
         )
-        along = (velocities @ velocity)[:, None]
-        misses = np.abs(velocity @ velocity - 2 * paces * along + paces**2 * squares)
-        costs = _VELOCITY_WEIGHT * np.log1p(misses / tolerance) + (
-            _VELOCITY_WEIGHT * _TOLERANCE_COST * np.log(tolerance)
-            + _POSITION_WEIGHT * np.log1p(offsets)[:, None]
-        )
-        return np.asarray(-costs / exemplars.duration)
+        unpaced = _POSITION_WEIGHT / _VELOCITY_WEIGHT * np.log1p(offsets)
+        unpaced -= (1 - _TOLERANCE_COST) * np.log(tolerance)
+        # This is the hottest loop: tolerance + |v - pace v'|² for every pace is one product.
+        terms = np.stack([tolerance + velocity @ velocity, velocities @ velocity, squares], axis=1)
+        costs = _PACE_TERMS @ terms
+        np.log(np.maximum(costs, tolerance[:, None], out=costs), out=costs)
+        costs += unpaced[:, None]
+        costs *= -_VELOCITY_WEIGHT / exemplars.duration
+        return np.asarray(costs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,4 +111,6 @@ class Match:
     @cached_property
     def weights(self) -> Array:
         start = _START_TRUST * np.log1p(self.course.start_misfits)
-        return np.asarray(softmax(_MATCH_TRUST * self.scores - start))
+        logs = _MATCH_TRUST * self.scores - start
+        chances = np.exp(logs - logs.max())
+        return np.asarray(chances / chances.sum())

@@ -57,11 +57,12 @@ class PhaseModel:
 
     def after(self, belief: Array, log_likelihood: Array) -> tuple[Array, Array]:
         """The belief one step later, and the step's log evidence for each exemplar."""
-        moved = self.drift @ (self.shift @ belief.ravel()).reshape(belief.shape)
+        joint = self.drift @ (self.shift @ belief.ravel()).reshape(belief.shape)
         peak = log_likelihood.max(axis=(1, 2), keepdims=True)
-        joint = (moved + self.jump / belief[0].size) * np.exp(log_likelihood - peak)
+        joint += self.jump / belief[0].size
+        joint *= np.exp(log_likelihood - peak)
         total = joint.sum(axis=(1, 2), keepdims=True)
-        return joint / total, (np.log(total) + peak).ravel()
+        return joint * (1 / total), (np.log(total) + peak).ravel()
 
 
 def _drift(usual: Array, diffusion: float) -> Array:

@@ -4,6 +4,7 @@ A whole demonstration is smoothed at once (Whittaker); a live motion by the Kalm
 same model. With no noise, both leave the points as they are.
 """
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -27,7 +28,7 @@ def noise_variance(motions: Sequence[Array]) -> float:
     differences = np.concatenate([np.diff(motion, 4, axis=0) for motion in motions])
     if not len(differences):
         return 0.0
-    typical = np.median(squared_norm(differences)) / differences.shape[1]
+    typical = statistics.median(squared_norm(differences).tolist()) / differences.shape[1]
     return float(typical / _MEDIAN_SHARE / _FOURTH_DIFFERENCE_GAIN)
 
 

@@ -96,6 +96,8 @@ class Watch:
         return bool(expected * _PAUSE_STEPS > 3 * radius)
 
     def _rerouted(self) -> "Watch":
+        if not self.match.course.exemplars.variation.routes.any():
+            return self
         return replace(self, route=self.route_by(self.match.weights))
 
 
