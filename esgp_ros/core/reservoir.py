@@ -67,12 +67,10 @@ class Reservoir:
         following: Array = (1 - self.retention) * np.tanh(drive) + self.retention * state
         return following
 
-    def run(
-        self, inputs: Array, feedback: Array | None = None, state: Array | None = None
-    ) -> Array:
-        """The state after each of `inputs` (n_steps, ..., n_inputs), from `state` or from zero."""
+    def run(self, inputs: Array, feedback: Array | None = None) -> Array:
+        """The state after each of `inputs` (n_steps, ..., n_inputs), from a state of zero."""
         states = np.empty((*inputs.shape[:-1], self.neurons))
-        current = np.zeros(states.shape[1:]) if state is None else state
+        current = np.zeros(states.shape[1:])
         for index, point in enumerate(inputs):
             current = self.step(current, point, None if feedback is None else feedback[index])
             states[index] = current

@@ -21,9 +21,11 @@ INK, PAPER = 25.0, 225.0
 SUPERSAMPLING = 8
 # The share of its distance that a ball of points may span, and still be in both images.
 HALF_VIEW = 0.42
+_BASELINE = 0.068  # metres
+_FORWARD = np.array([-1.0, 0.0, -0.4])
 
 
-def synthetic_cameras(scale: int = 1, baseline: float = 0.068) -> StereoRig:
+def synthetic_cameras(scale: int = 1) -> StereoRig:
     """Two unequal wide cameras, like a humanoid's eyes, of `scale` times 320x240 pixels."""
     size, zoom = (320 * scale, 240 * scale), np.diag([scale, scale, 1.0])
     left_matrix = zoom @ [[226.0, 0, 161.5], [0, 225.0, 118.0], [0, 0, 1]]
@@ -35,7 +37,7 @@ def synthetic_cameras(scale: int = 1, baseline: float = 0.068) -> StereoRig:
             size,
             right_matrix,
             np.array([-0.28, 0.1, -0.0008, 0.001, 0.0]),
-            from_rig=Transform(turn, turn @ [-baseline, 0.0, 0.0]),
+            from_rig=Transform(turn, turn @ [-_BASELINE, 0.0, 0.0]),
         ),
     )
 
@@ -72,19 +74,16 @@ class SyntheticRig:
     image_noise: float = 3.0  # grey levels, standard deviation
 
     @classmethod
-    def watching(
-        cls, points: ArrayLike, direction: ArrayLike = (-1.0, 0.0, -0.4), baseline: float = 0.068
-    ) -> "SyntheticRig":
-        """A rig that looks along `direction` and sees all `points` (n, 3), in a world with z up."""
+    def watching(cls, points: ArrayLike) -> "SyntheticRig":
+        """A rig that looks along -x and a little down, with z up, and sees all `points` (n, 3)."""
         seen = finite_array(points, "the points to watch", (None, 3))
         centre = (seen.min(axis=0) + seen.max(axis=0)) / 2
-        reach = np.linalg.norm(seen - centre, axis=1).max() + baseline / 2
-        forward = finite_array(direction, "the direction", (3,))
-        right = np.cross(forward, [0.0, 0.0, 1.0])
-        axes = np.column_stack([right, np.cross(forward, right), forward])
+        reach = np.linalg.norm(seen - centre, axis=1).max() + _BASELINE / 2
+        right = np.cross(_FORWARD, [0.0, 0.0, 1.0])
+        axes = np.column_stack([right, np.cross(_FORWARD, right), _FORWARD])
         axes = axes / np.linalg.norm(axes, axis=0)
-        origin = centre - axes @ [baseline / 2, 0.0, max(0.5, reach / HALF_VIEW)]
-        return cls(synthetic_cameras(baseline=baseline), Transform(axes, origin))
+        origin = centre - axes @ [_BASELINE / 2, 0.0, max(0.5, reach / HALF_VIEW)]
+        return cls(synthetic_cameras(), Transform(axes, origin))
 
     def project(self, points: Array) -> tuple[Array, Array]:
         """The exact left and right pixels (n, 2) of world points (n, 3)."""

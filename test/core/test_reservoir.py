@@ -34,11 +34,10 @@ def test_connectivity_is_the_share_of_links():
     assert np.mean(weights != 0) == pytest.approx(0.2, abs=0.02)
 
 
-def test_a_batch_or_a_resumed_run_equals_a_plain_one():
+def test_a_batched_run_equals_a_plain_one():
     reservoir = Reservoir.random(SETTINGS, 2, seed=1)
     states = reservoir.run(INPUTS)
     np.testing.assert_allclose(reservoir.run(np.stack([INPUTS[::-1], INPUTS], 1))[:, 1], states)
-    np.testing.assert_allclose(reservoir.run(INPUTS[10:], state=states[9]), states[10:])
 
 
 def test_the_recurrent_weights_depend_on_the_seed_and_not_on_the_inputs():
