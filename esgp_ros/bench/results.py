@@ -15,7 +15,7 @@ class BenchSettings(Settings):
     jobs: int = setting(1, "parallel workers, through joblib; -1 is one a core")
     seeds: int = setting(0, "seeds to average over; 0 is the task's own number", minimum=0)
     methods: tuple[str, ...] = setting((), "run these methods only")
-    plots: str = setting("", "a folder for the task's figures")
+    plots: str = setting("", "a folder for figures; only pendulum and the ESGP paper's tasks draw")
 
 
 @dataclass(frozen=True)

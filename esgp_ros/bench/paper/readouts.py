@@ -71,7 +71,7 @@ class SupportVectorReadout:
 
 
 def reservoir_baselines(reservoirs: Mapping[str, ESGP], n_points: int) -> dict[str, Method]:
-    """Each may take any of the `reservoirs`, which are the very ones that the ESGPs are given."""
+    """Each may take whichever of the `reservoirs` validates best with its readout."""
 
     def method(readouts: Mapping[str, Regressor], handicap: str = "") -> Method:
         pairs = product(reservoirs.items(), readouts.items())
