@@ -44,7 +44,7 @@ route_wheel() {
 
 route_git() {
     enter_environment
-    install "esgp_ros[ros] @ git+file://$work/source"
+    install "esgp_ros[ros] @ git+file://localhost$work/source"
     run_demo environment
 }
 
