@@ -99,6 +99,12 @@ class Match:
         return np.asarray(self.phase_belief @ self.course.exemplars.phase_model.phases)
 
     @property
+    def progress(self) -> Array:
+        """(k,) how much of each exemplar is done, at its phase."""
+        tables = self.course.exemplars.progress[..., None]
+        return at_phases(tables, np.arange(len(tables)), self.phases[:, None])[:, 0, 0]
+
+    @property
     def velocities(self) -> Array:
         """(k, d) each exemplar's own, at its phase."""
         return np.asarray((self.phase_belief[:, None] @ self.course.velocities)[:, 0])

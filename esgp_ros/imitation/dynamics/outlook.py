@@ -46,9 +46,8 @@ class Outlook:
     @classmethod
     def of(cls, watch: Watch) -> "Outlook":
         match = watch.match
-        exemplars, phases = match.course.exemplars, match.phases
+        exemplars, phases, progress = match.course.exemplars, match.phases, match.progress
         rows = np.arange(len(exemplars))
-        progress = at_phases(exemplars.progress[..., None], rows, phases[:, None])[:, 0, 0]
         offsets = watch.hand.position - at_phases(match.course.paths, rows, phases[:, None])[:, 0]
         seen = offsets @ watch.lens
         offsets += limited(seen, _MOST_OFFSET * exemplars.variation.spread_at(progress)) - seen

@@ -7,7 +7,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.imitation.dynamics.bundle import Bundle
-from esgp_ros.imitation.dynamics.curves import at_phases, squared_norm, top_speed
+from esgp_ros.imitation.dynamics.curves import squared_norm, top_speed
 from esgp_ros.imitation.dynamics.exemplars import Exemplars
 from esgp_ros.imitation.dynamics.field import Field
 from esgp_ros.imitation.dynamics.fit import Fit
@@ -21,7 +21,7 @@ from esgp_ros.imitation.dynamics.watch import Watch
 # The share of the mean that is the GP's rollout. The two err in different ways, so a mix is best.
 _GAIN = 0.35
 _FINISHED_FROM = 0.93
-# An exemplar that ends this far from a goal counts for half.
+# An exemplar that ends about this far from a goal counts for a quarter.
 _GOAL_REACH = 0.3
 
 
@@ -78,10 +78,8 @@ class StrokeMotion:
 
     @property
     def finished(self) -> bool:
-        match, exemplars = self.watch.match, self.model.exemplars
-        rows = np.arange(len(exemplars))
-        progress = at_phases(exemplars.progress[..., None], rows, match.phases[:, None])
-        return bool(match.weights @ progress[:, 0, 0] > _FINISHED_FROM)
+        match = self.watch.match
+        return bool(match.weights @ match.progress > _FINISHED_FROM)
 
     def after(self, point: Array, noise: float, goal: Target | None = None) -> "StrokeMotion":
         watch = self.watch.after(point, noise, self._lens(goal))
