@@ -7,11 +7,11 @@ from esgp_ros.errors import EsgpError
 
 if TYPE_CHECKING:
     from esgp_ros.core.esgp import ESGP
+    from esgp_ros.geometry.space import Space
     from esgp_ros.imitation.demonstration import Demonstration
     from esgp_ros.imitation.forecast import Forecast
     from esgp_ros.imitation.library import SkillLibrary
     from esgp_ros.imitation.skill import Skill
-    from esgp_ros.imitation.space import Space
     from esgp_ros.io.demonstrations import read_demonstrations
     from esgp_ros.vision.stereo import StereoRig
 
@@ -34,7 +34,7 @@ _HOMES = {
     "Forecast": "imitation.forecast",
     "Skill": "imitation.skill",
     "SkillLibrary": "imitation.library",
-    "Space": "imitation.space",
+    "Space": "geometry.space",
     "StereoRig": "vision.stereo",
     "read_demonstrations": "io.demonstrations",
 }

@@ -6,7 +6,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
-from esgp_ros.nodes.source_choice import model_parameters
+from esgp_ros.nodes.common.source_choice import model_parameters
 
 SWITCH = ["true", "false"]
 ARGUMENTS = [

@@ -8,7 +8,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
-from esgp_ros.nodes.local_graph import keep_to_this_machine
+from esgp_ros.harness.local_graph import keep_to_this_machine
 from esgp_ros.sim.settings import ShowSettings
 
 SHOW = asdict(ShowSettings(animation="sim.gif"))

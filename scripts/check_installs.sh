@@ -62,7 +62,7 @@ route_colcon() {
     set -u
     run_demo install/esgp_ros
     # As on a user's machine, a test that lacks an extra or the data skips.
-    env -u CI -u ESGP_DATA_DIR colcon test --pytest-args test/imitation test/nodes/test_learner_node.py
+    env -u CI -u ESGP_DATA_DIR colcon test --pytest-args test/imitation test/live test/nodes/test_learner_node.py
     colcon test-result --verbose
 }
 
@@ -88,7 +88,7 @@ route_oldest() {
     run_offline
     run_demo environment
     cp --recursive "$work/source/test" "$work/source/pyproject.toml" .
-    env -u CI pytest --quiet test/imitation test/vision test/core test/io
+    env -u CI pytest --quiet test/imitation test/live test/vision test/core test/io
 }
 
 git clone --quiet "$repository" "$work/source"

@@ -13,17 +13,17 @@ from tqdm import tqdm
 
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.episodes import CutSettings
-from esgp_ros.imitation.follower import Follower
-from esgp_ros.imitation.follower_settings import FollowSettings, Wishes
+from esgp_ros.execution.route import Course
+from esgp_ros.execution.state_machine import Execution, Outlook
+from esgp_ros.execution.urdf import parse_chain
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.imitation.recorder import Recorder
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.imitation.space import Kind, Space
-from esgp_ros.imitation.stream import Reading
-from esgp_ros.motion.execution import Execution, Outlook
-from esgp_ros.motion.route import Course
-from esgp_ros.motion.urdf import parse_chain
+from esgp_ros.live.follower import Follower
+from esgp_ros.live.follower_settings import FollowSettings, Wishes
+from esgp_ros.live.recorder import Recorder
+from esgp_ros.live.segmentation import CutSettings
+from esgp_ros.live.stream import Reading
 from esgp_ros.sim import icub
 from esgp_ros.sim.audit import peak_loads
 from esgp_ros.sim.demonstrators import RATE

@@ -16,8 +16,8 @@ from esgp_ros.arrays import Array
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.sim.stereo_rig import RATE, Ball, SyntheticRig, Tag, synthetic_cameras
-from esgp_ros.vision.chessboard import Board, find_boards, pair_image_files
-from esgp_ros.vision.stereo_calibration import calibrate_stereo, measure_squares
+from esgp_ros.vision.calibration.chessboard import Board, find_boards, pair_image_files
+from esgp_ros.vision.calibration.stereo import calibrate_stereo, measure_squares
 from esgp_ros.vision.tracker import StereoTracker, TrackerSettings
 
 CHESSBOARDS = "stereo/opencv_chessboard"

@@ -18,7 +18,7 @@ TASKS = {
     "steering": "esgp_ros.bench.imitation.steering",
     "orientation": "esgp_ros.bench.imitation.orientation",
     "speed": "esgp_ros.bench.speed",
-    "live": "esgp_ros.nodes.live_bench",
+    "live": "esgp_ros.harness.live_bench",
     "mackey-glass": "esgp_ros.bench.paper.mackey_glass",
     "henon": "esgp_ros.bench.paper.henon",
     "figure8": "esgp_ros.bench.paper.figure8",

@@ -12,19 +12,19 @@ from tqdm import tqdm
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError, EsgpWarning
+from esgp_ros.execution.chain import Chain
+from esgp_ros.execution.urdf import read_chain
 from esgp_ros.files import write_atomically
-from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io.formats import open_recording
 from esgp_ros.io.recording import NANOSECONDS, Track
 from esgp_ros.io.repair import in_order, measured
 from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
-from esgp_ros.motion.chain import Chain
-from esgp_ros.motion.urdf import read_chain
+from esgp_ros.vision.calibration.chessboard import Board, find_boards, pair_image_files
+from esgp_ros.vision.calibration.hand_eye import HandEye, locate_camera
+from esgp_ros.vision.calibration.stereo import calibrate_stereo, measure_squares
 from esgp_ros.vision.camera import COEFFICIENT_COUNTS, PLUMB_BOB
-from esgp_ros.vision.chessboard import Board, find_boards, pair_image_files
-from esgp_ros.vision.hand_eye import HandEye, locate_camera
-from esgp_ros.vision.stereo_calibration import calibrate_stereo, measure_squares
 
 POOR_RESIDUAL = 0.02  # metres
 

@@ -27,8 +27,8 @@ def run(arguments: argparse.Namespace) -> None:
     if find_spec("rclpy") is None:
         raise EsgpError("the demo needs rclpy: source ROS 2, or run: pip install '.[ros]'")
     from esgp_ros.evaluation.metrics import score
-    from esgp_ros.nodes.demo import run_demo
-    from esgp_ros.nodes.demo_picture import draw
+    from esgp_ros.harness.demo import run_demo
+    from esgp_ros.harness.demo_picture import draw
 
     with tempfile.TemporaryDirectory(prefix="esgp-demo-") as folder:
         outcome = run_demo(Path(folder), settings.seed, lambda line: print(line, flush=True))

@@ -11,9 +11,9 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.cli.inputs import add_input_arguments, read_inputs
 from esgp_ros.errors import EsgpError, EsgpWarning
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.forecast import Forecast, Status
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.imitation.space import Space
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,9 @@ from typing import Any, cast
 
 from esgp_ros.cli.flags import add_flags, read_flags
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.episodes import CutSettings
 from esgp_ros.io.demonstrations import read_demonstrations, resample_all
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.live.segmentation import CutSettings
 
 
 class _AddToList(argparse.Action):

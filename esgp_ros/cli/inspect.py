@@ -9,8 +9,8 @@ import numpy as np
 
 from esgp_ros.cli.flags import read_flags
 from esgp_ros.cli.inputs import add_read_flags
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary
-from esgp_ros.imitation.space import Space
 from esgp_ros.io.demonstrations import split_track
 from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.formats import open_recording

@@ -28,8 +28,8 @@ def run(arguments: argparse.Namespace) -> None:
         show = replace(show, animation=str(Path(show.animation).expanduser().absolute()))
     if find_spec("rclpy") is None:
         raise EsgpError("the simulation needs rclpy: source ROS 2, or run: pip install '.[ros]'")
-    from esgp_ros.nodes.local_graph import LocalGraph
-    from esgp_ros.nodes.sim_graph import run_show
+    from esgp_ros.harness.local_graph import LocalGraph
+    from esgp_ros.harness.sim_graph import run_show
 
     with tempfile.TemporaryDirectory(prefix="esgp-sim-") as own, LocalGraph(Path(own)) as graph:
         run_show(graph, show, arguments.mode, lambda line: print(line, flush=True))

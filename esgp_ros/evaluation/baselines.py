@@ -3,7 +3,7 @@
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.imitation import quaternions
+from esgp_ros.geometry import quaternions
 from esgp_ros.imitation.skill import Skill
 
 

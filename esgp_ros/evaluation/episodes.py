@@ -11,12 +11,12 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.evaluation import metrics
 from esgp_ros.evaluation.baselines import trivial_forecasts
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.forecast import Forecast, Status
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.imitation.space import Space
 
 OURS = "esgp"
 _PERCENTAGES = (10, 25, 40, 50, 60, 75, 90)

@@ -7,8 +7,8 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.evaluation import metrics
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.resampling import resample
-from esgp_ros.imitation.space import Kind, Space
 
 # Of a step: times that were sent as nanoseconds come back a little rounded.
 _ROUNDING = 0.01

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import chdtr
 
 from esgp_ros.arrays import Array
-from esgp_ros.imitation import quaternions
-from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.geometry import quaternions
+from esgp_ros.geometry.space import Kind, Space
 
 COVERAGE_LEVELS = {"coverage_50": 0.5, "coverage_80": 0.8, "coverage_95": 0.95}
 # A constant channel has no variance. This keeps its rounding errors from counting as misses.

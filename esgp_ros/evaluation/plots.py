@@ -15,8 +15,8 @@ from esgp_ros.arrays import Array
 from esgp_ros.evaluation import metrics
 from esgp_ros.evaluation.episodes import OURS, Episode, Trial
 from esgp_ros.evaluation.summary import Evaluation
-from esgp_ros.imitation import quaternions
-from esgp_ros.imitation.space import Kind
+from esgp_ros.geometry import quaternions
+from esgp_ros.geometry.space import Kind
 
 # One for each main prefix. Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ("#E69F00", "#0072B2", "#009E73")

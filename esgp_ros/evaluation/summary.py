@@ -11,8 +11,8 @@ import pandas as pd
 
 from esgp_ros.evaluation.episodes import OURS, Episode
 from esgp_ros.evaluation.metrics import distance_columns
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.forecast import Status
-from esgp_ros.imitation.space import Kind, Space
 
 _UNITS = {Kind.POSITION: "m", Kind.JOINT: "rad"}
 

@@ -10,11 +10,11 @@ from scipy.special import softmax
 
 from esgp_ros.arrays import LARGEST, Array, finite_array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.dynamics.motion import Motion
 from esgp_ros.imitation.dynamics.watch import WARM_UP
 from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.forecaster import Forecaster
-from esgp_ros.imitation.space import Space
 from esgp_ros.imitation.steering import Steering
 
 # A skill's log density counts this much at first, and this much after so many steps.

@@ -7,8 +7,8 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation import quaternions
-from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.geometry import quaternions
+from esgp_ros.geometry.space import Kind, Space
 
 # Among channels of other kinds, one that barely moves must not have its jitter blown up.
 _LEAST_SCALE = {Kind.POSITION: 0.02, Kind.ORIENTATION: 0.5, Kind.JOINT: 0.05, Kind.PLAIN: 1e-3}

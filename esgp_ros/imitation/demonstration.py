@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.resampling import resample
-from esgp_ros.imitation.space import Space
 
 
 @dataclass(frozen=True, eq=False, init=False)

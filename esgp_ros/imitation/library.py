@@ -8,12 +8,12 @@ from urllib.parse import quote, unquote
 from numpy.typing import ArrayLike
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation import archive
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.candidates import Candidates
+from esgp_ros.imitation.file import archive
 from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.imitation.space import Space
 from esgp_ros.imitation.steering import Steering, Via
 
 SUFFIX = ".esgp"

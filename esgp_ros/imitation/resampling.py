@@ -12,8 +12,8 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation import quaternions
-from esgp_ros.imitation.space import Space
+from esgp_ros.geometry import quaternions
+from esgp_ros.geometry.space import Space
 
 MAX_TICKS = 1_000_000
 # The rest are in periods of the output.

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.dynamics.rhythm import Rhythm
 from esgp_ros.imitation.dynamics.watch import WARM_UP
 from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.resampling import Resampler
-from esgp_ros.imitation.space import Kind
 from esgp_ros.imitation.steering import NO_END, Steering, Via
 
 # A longer silence is no gap in one motion, and bridging it would stall a live node.

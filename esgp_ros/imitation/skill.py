@@ -7,16 +7,16 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
-from esgp_ros.imitation import archive, model_file
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.dynamics.parts import Parts
+from esgp_ros.imitation.file import archive, model_file
 from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.lesson import listed, prepared
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.settings import SkillSettings
-from esgp_ros.imitation.space import Space
 from esgp_ros.imitation.steering import Steering, Via
 from esgp_ros.imitation.training import Trained, train
 

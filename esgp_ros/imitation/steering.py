@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import LARGEST, Array, finite_array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation import quaternions
+from esgp_ros.geometry import quaternions
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.chart import Chart
 from esgp_ros.imitation.dynamics import bending
 from esgp_ros.imitation.dynamics.bundle import Bundle
@@ -17,7 +18,6 @@ from esgp_ros.imitation.dynamics.curves import squared_norm
 from esgp_ros.imitation.dynamics.motion import Motion, Target
 from esgp_ros.imitation.dynamics.rhythm import Rhythm
 from esgp_ros.imitation.dynamics.stroke import Stroke
-from esgp_ros.imitation.space import Kind, Space
 
 MAX_STEPS = 50_000
 NO_END = "a rhythmic skill has no end to put at a goal; use a via-point"

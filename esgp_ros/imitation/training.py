@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.chart import Chart
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.dynamics import calibration, learning
@@ -13,7 +14,6 @@ from esgp_ros.imitation.dynamics.parts import Parts
 from esgp_ros.imitation.forecaster import Forecaster
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.settings import SkillSettings
-from esgp_ros.imitation.space import Kind
 
 
 class Trained(NamedTuple):

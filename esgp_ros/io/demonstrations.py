@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation import episodes
+from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.episodes import CutSettings
-from esgp_ros.imitation.gate import Observation, Verdict
-from esgp_ros.imitation.space import Kind
 from esgp_ros.io import repair
 from esgp_ros.io.folders import PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
 from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
 from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.live import segmentation
+from esgp_ros.live.outliers import Observation, Verdict
+from esgp_ros.live.segmentation import CutSettings
 
 # The rate at which a recording is searched for rests, for the hint to use `cut`.
 _HINT_RATE = 10.0
@@ -143,7 +143,7 @@ def _seems_several(motion: Demonstration) -> bool:
     ticks = np.arange(0, min(motion.times[-1], _HINT_SECONDS), 1 / _HINT_RATE)
     rows = np.unique(np.searchsorted(motion.times, ticks))
     thinned = [Observation(motion.times[row], motion.points[row]) for row in rows]
-    cutter = episodes.Cutter(motion.space, CutSettings())
+    cutter = segmentation.Cutter(motion.space, CutSettings())
     return len(cutter.push(Verdict(thinned)) + cutter.finish()) > 1
 
 
@@ -153,7 +153,7 @@ def _cut(name: str, track: Track, cutting: CutSettings) -> list[Demonstration]:
     for number, rows in enumerate(passes, 1):
         label = name if len(passes) == 1 else f"{name} pass {number}"
         part = repair.in_order(repair.measured(track.rows(rows), label), label)
-        motions += episodes.cut(
+        motions += segmentation.cut(
             Demonstration(part.seconds, part.points, part.space, label), cutting
         )
     if not motions:

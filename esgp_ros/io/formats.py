@@ -5,14 +5,15 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.io import mocap_tables, ros_tables
-from esgp_ros.io.arrays import read_npy
 from esgp_ros.io.folders import is_bag
-from esgp_ros.io.header import TITLE_ROWS
+from esgp_ros.io.mocap import exports
 from esgp_ros.io.recording import Recording
 from esgp_ros.io.settings import ReadSettings
-from esgp_ros.io.sheet import Sheet
-from esgp_ros.io.tables import read_table
+from esgp_ros.io.tables import ros
+from esgp_ros.io.tables.arrays import read_npy
+from esgp_ros.io.tables.delimited import read_table
+from esgp_ros.io.tables.header import TITLE_ROWS
+from esgp_ros.io.tables.sheet import Sheet
 
 
 @contextmanager
@@ -40,7 +41,7 @@ def _open(path: Path, settings: ReadSettings, resources: ExitStack) -> Recording
 
         return BagContents(Bag(path, resources), settings).recording()
     if path.suffix.lower() == ".c3d":
-        from esgp_ros.io.c3d import read_c3d
+        from esgp_ros.io.mocap.c3d import read_c3d
 
         return read_c3d(path)
     if path.suffix.lower() == ".npy":
@@ -53,13 +54,13 @@ def _open_text(sheet: Sheet, settings: ReadSettings) -> Recording:
     for top, row in enumerate(sheet.head[:TITLE_ROWS]):
         cells = [cell.lower() for cell in row]
         if cells[:1] == ["format version"]:
-            return mocap_tables.read_motive(sheet, top)
+            return exports.read_motive(sheet, top)
         if cells[:2] == ["datarate", "camerarate"]:
-            return mocap_tables.read_trc(sheet, top)
+            return exports.read_trc(sheet, top)
         if "sub frame" in cells:
-            return mocap_tables.read_vicon(sheet)
+            return exports.read_vicon(sheet)
         if "__time" in cells:
-            return ros_tables.read_plotjuggler(sheet, top)
+            return ros.read_plotjuggler(sheet, top)
         if "%time" in cells and any(cell.startswith("field") for cell in cells):
-            return ros_tables.read_rostopic(sheet, top)
+            return ros.read_rostopic(sheet, top)
     return read_table(sheet, settings)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError, EsgpWarning
-from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.geometry.space import Kind, Space
 
 NANOSECONDS = 1_000_000_000
 MAX_SAMPLES = 5_000_000

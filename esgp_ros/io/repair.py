@@ -6,7 +6,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation import quaternions
+from esgp_ros.geometry import quaternions
 from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
 
 MAX_VALUE = 1e20

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.space import MAX_CHANNELS, Kind, Space
+from esgp_ros.geometry.space import MAX_CHANNELS, Kind, Space
 from esgp_ros.io.recording import Recording, Track, listed
 from esgp_ros.io.repair import interpolated, repaired, without_false_orientations
 

@@ -1,4 +1,4 @@
-"""The ROS 2 nodes. This is the only package that imports rclpy."""
+"""The ROS 2 nodes, one a file."""
 
 import os
 import signal

@@ -16,8 +16,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.nodes import messages, qos
-from esgp_ros.nodes.base import EsgpNode, run_node
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.conversions import messages
 from esgp_ros.settings import Settings, setting
 
 _FRAME = "map"

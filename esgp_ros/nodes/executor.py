@@ -12,12 +12,13 @@ from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.motion.chain import Chain
-from esgp_ros.motion.execution import Execution, State
-from esgp_ros.motion.settings import ExecutorSettings
-from esgp_ros.motion.urdf import parse_chain, read_chain
-from esgp_ros.nodes import motion_messages, qos
-from esgp_ros.nodes.base import EsgpNode, run_node
+from esgp_ros.execution.chain import Chain
+from esgp_ros.execution.settings import ExecutorSettings
+from esgp_ros.execution.state_machine import Execution, State
+from esgp_ros.execution.urdf import parse_chain, read_chain
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.conversions import motion_messages
 
 # A backlog of old forecasts is of no use to a robot.
 _DEPTH = 8

@@ -12,17 +12,18 @@ from std_msgs.msg import UInt8MultiArray
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.follower import Follower, State
-from esgp_ros.imitation.follower_settings import FollowSettings, Wishes
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.imitation.playback import Plan
-from esgp_ros.imitation.space import Kind, Space
-from esgp_ros.nodes import messages, qos
-from esgp_ros.nodes.base import EsgpNode, run_node
-from esgp_ros.nodes.early_points import EarlyPoints
-from esgp_ros.nodes.generator_outputs import Outputs
-from esgp_ros.nodes.lag import Lag
-from esgp_ros.nodes.sources import Source, moved
+from esgp_ros.live.follower import Follower, State
+from esgp_ros.live.follower_settings import FollowSettings, Wishes
+from esgp_ros.live.playback import Plan
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.common.early_points import EarlyPoints
+from esgp_ros.nodes.common.generator_outputs import Outputs
+from esgp_ros.nodes.common.lag import Lag
+from esgp_ros.nodes.common.sources import Source, moved
+from esgp_ros.nodes.conversions import messages
 from esgp_ros.settings import Settings, setting
 
 # A longer queue would only make the outputs late.

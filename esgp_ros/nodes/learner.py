@@ -13,17 +13,17 @@ from std_msgs.msg import UInt8MultiArray
 from std_srvs.srv import Trigger
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.episodes import CutSettings, Episode
-from esgp_ros.imitation.gate import Reason
-from esgp_ros.imitation.journal import name_for_now
-from esgp_ros.imitation.recorder import Recorder
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.imitation.teaching import Teaching
-from esgp_ros.nodes import qos
-from esgp_ros.nodes.base import EsgpNode, run_node
-from esgp_ros.nodes.fit import Fit
-from esgp_ros.nodes.sources import Source
+from esgp_ros.live.journal import name_for_now
+from esgp_ros.live.outliers import Reason
+from esgp_ros.live.recorder import Recorder
+from esgp_ros.live.segmentation import CutSettings, Episode
+from esgp_ros.live.teaching import Teaching
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.background_fit import Fit
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.common.sources import Source
 from esgp_ros.settings import Settings, setting
 
 # Seconds of silence that end a motion, as when the hand leaves the cameras' view.

@@ -13,15 +13,16 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.episodes import CutSettings
-from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io.folders import find_recordings
-from esgp_ros.io.player import Player
-from esgp_ros.io.playlist import Cameras, Cue, Points, find_cameras
+from esgp_ros.io.replay.player import Player
+from esgp_ros.io.replay.playlist import Cameras, Cue, Points, find_cameras
 from esgp_ros.io.settings import ReadSettings
-from esgp_ros.nodes import messages, qos
-from esgp_ros.nodes.base import EsgpNode, run_node
-from esgp_ros.nodes.sources import MESSAGES
+from esgp_ros.live.segmentation import CutSettings
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.common.sources import MESSAGES
+from esgp_ros.nodes.conversions import messages
 from esgp_ros.settings import Settings, setting
 
 _CAMERA_MESSAGES = {

@@ -18,14 +18,15 @@ from trajectory_msgs.msg import JointTrajectory
 from esgp_ros.errors import EsgpError
 from esgp_ros.evaluation.live import LiveScores, Published
 from esgp_ros.files import write_atomically
-from esgp_ros.imitation.gate import GateSettings
+from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.imitation.space import Kind
 from esgp_ros.io.bags.writer import BagWriter
-from esgp_ros.nodes import forecast_messages, messages, qos
-from esgp_ros.nodes.base import EsgpNode, run_node
-from esgp_ros.nodes.frames import FrameSettings
-from esgp_ros.nodes.sources import Source, SourceSettings
+from esgp_ros.live.outliers import GateSettings
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.common.frames import FrameSettings
+from esgp_ros.nodes.common.sources import Source, SourceSettings
+from esgp_ros.nodes.conversions import forecast_messages, messages
 from esgp_ros.settings import Settings, setting
 
 _OUTPUTS = {

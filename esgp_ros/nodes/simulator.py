@@ -14,9 +14,10 @@ from trajectory_msgs.msg import JointTrajectory
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.nodes import camera_messages, messages, motion_messages, qos
-from esgp_ros.nodes.base import EsgpNode, run_node
-from esgp_ros.nodes.forecast_messages import from_cloud
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.conversions import camera_messages, messages, motion_messages
+from esgp_ros.nodes.conversions.forecast_messages import from_cloud
 from esgp_ros.sim.demonstrators import RATE
 from esgp_ros.sim.pacing import Pacer
 from esgp_ros.sim.settings import SimulatorSettings

@@ -11,11 +11,11 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.nodes import qos
-from esgp_ros.nodes.base import EsgpNode, run_node
-from esgp_ros.nodes.camera_messages import to_image
-from esgp_ros.nodes.frames import Frames, FrameSettings
-from esgp_ros.nodes.messages import (
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.common.frames import Frames, FrameSettings
+from esgp_ros.nodes.conversions.camera_messages import to_image
+from esgp_ros.nodes.conversions.messages import (
     nanoseconds,
     to_header,
     to_point_stamped,
@@ -23,12 +23,12 @@ from esgp_ros.nodes.messages import (
     to_pose_with_covariance,
 )
 from esgp_ros.settings import Settings, setting
-from esgp_ros.vision.advice import advice
-from esgp_ros.vision.debug_image import draw_debug_image
 from esgp_ros.vision.images import decode_image
-from esgp_ros.vision.pairing import LEFT, SIDES
 from esgp_ros.vision.stereo import StereoRig
 from esgp_ros.vision.tracker import Observation, StereoTracker, TrackerSettings, make_detectors
+from esgp_ros.vision.tracking.advice import advice
+from esgp_ros.vision.tracking.debug_image import draw_debug_image
+from esgp_ros.vision.tracking.pairing import LEFT, SIDES
 
 IMAGE_QUEUE = 10
 # Of both cameras together, kept until the calibration comes.

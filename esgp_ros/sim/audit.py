@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array
-from esgp_ros.motion.chain import Chain
-from esgp_ros.motion.settings import ExecutorSettings
+from esgp_ros.execution.chain import Chain
+from esgp_ros.execution.settings import ExecutorSettings
 
 
 def peak_loads(

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from esgp_ros.arrays import Array
-from esgp_ros.motion.execution import State
-from esgp_ros.motion.mapping import map_positions
+from esgp_ros.execution.mapping import map_positions
+from esgp_ros.execution.state_machine import State
 from esgp_ros.sim.animation import FRAMES_A_SECOND, Animation
 from esgp_ros.sim.demonstrators import RATE, Demonstrator
 from esgp_ros.sim.scenes import ICUB_EXECUTOR, SCENES

@@ -6,7 +6,7 @@ the iCub's root frame: x backward, y to its right, z up. The demonstrator faces 
 
 from dataclasses import dataclass
 
-from esgp_ros.motion.settings import ExecutorSettings
+from esgp_ros.execution.settings import ExecutorSettings
 
 Point = tuple[float, float, float]
 

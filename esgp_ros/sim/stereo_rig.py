@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from esgp_ros.arrays import Array, finite_array
+from esgp_ros.geometry.transform import Transform
 from esgp_ros.vision.camera import Camera
-from esgp_ros.vision.square import SQUARE
+from esgp_ros.vision.detection.square import SQUARE
 from esgp_ros.vision.stereo import StereoRig
-from esgp_ros.vision.transform import Transform
 
 RATE = 20.0
 GREEN = (60, 190, 40)  # blue, green, red, as in every image here

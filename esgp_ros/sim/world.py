@@ -7,7 +7,8 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.motion.mapping import map_positions
+from esgp_ros.execution.mapping import map_positions
+from esgp_ros.geometry.transform import Transform
 from esgp_ros.sim import icub
 from esgp_ros.sim.controller import TrajectoryController
 from esgp_ros.sim.demonstrators import RATE
@@ -15,7 +16,6 @@ from esgp_ros.sim.engine import RENDERING_ADVICE, mujoco
 from esgp_ros.sim.scenes import ARM_JOINTS, ICUB_EXECUTOR, TABLE_HEIGHT, Scene
 from esgp_ros.vision.camera import Camera
 from esgp_ros.vision.stereo import StereoRig
-from esgp_ros.vision.transform import Transform
 
 FRAME_NS = round(1e9 / RATE)
 _STEPS_A_FRAME = round(1 / RATE / icub.TIMESTEP)

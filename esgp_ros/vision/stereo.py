@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError, EsgpWarning
-from esgp_ros.vision.calibration_files import naming, read_cameras, write_cameras
+from esgp_ros.vision.calibration.camera_info import CameraInfo, place_cameras
+from esgp_ros.vision.calibration.files import naming, read_cameras, write_cameras
 from esgp_ros.vision.camera import Camera, Rays
-from esgp_ros.vision.camera_info import CameraInfo, place_cameras
 
 PIXEL_NOISE = 0.5
 SHORTEST_BASELINE, LONGEST_BASELINE = 0.001, 3.0

@@ -11,16 +11,16 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
-from esgp_ros.vision import aruco
-from esgp_ros.vision.colour import ColourDetector
-from esgp_ros.vision.features import Detector, Feature, View
-from esgp_ros.vision.matching import Match, match_features
-from esgp_ros.vision.pairing import LEFT, RIGHT, SIDES, Pairer, StereoView
+from esgp_ros.geometry.transform import Transform
+from esgp_ros.vision.detection import aruco
+from esgp_ros.vision.detection.colour import ColourDetector
+from esgp_ros.vision.detection.features import Detector, Feature, View
+from esgp_ros.vision.detection.square import corner_rays, square_pose
 from esgp_ros.vision.settings import TrackerSettings
-from esgp_ros.vision.square import corner_rays, square_pose
 from esgp_ros.vision.stereo import PIXEL_NOISE, StereoRig
-from esgp_ros.vision.tracks import MarkerTracks
-from esgp_ros.vision.transform import Transform
+from esgp_ros.vision.tracking.matching import Match, match_features
+from esgp_ros.vision.tracking.pairing import LEFT, RIGHT, SIDES, Pairer, StereoView
+from esgp_ros.vision.tracking.tracks import MarkerTracks
 
 __all__ = ["LEFT", "RIGHT", "Observation", "Sighting", "StereoTracker", "TrackerSettings"]
 

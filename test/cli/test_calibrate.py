@@ -9,9 +9,9 @@ from support.robots import UR5E_HOME, ur5e_urdf
 
 from esgp_ros import StereoRig
 from esgp_ros.cli.main import main
+from esgp_ros.execution.urdf import read_chain
+from esgp_ros.geometry.transform import Transform
 from esgp_ros.io.bags.writer import BagWriter
-from esgp_ros.motion.urdf import read_chain
-from esgp_ros.vision.transform import Transform
 
 CAMERA = Transform.from_values([1.2, -0.3, 0.8, 0.6, 0.7, -0.3, -0.2])
 BOARD = ["--board", "9x6", "--square", "0.025"]

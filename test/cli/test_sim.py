@@ -13,8 +13,8 @@ need_simulator()
 
 from PIL import Image, ImageSequence  # noqa: E402
 
-from esgp_ros.nodes.local_graph import executable  # noqa: E402
-from esgp_ros.nodes.sim_graph import graph_parameters  # noqa: E402
+from esgp_ros.harness.local_graph import executable  # noqa: E402
+from esgp_ros.harness.sim_graph import graph_parameters  # noqa: E402
 
 
 def test_five_nodes_teach_then_imitate_and_leave_an_animation_with_the_band(tmp_path):

@@ -1,8 +1,8 @@
 import numpy as np
 from scipy import special, stats
 
-from esgp_ros.core.gating import Gate
 from esgp_ros.core.kernels import RBF
+from esgp_ros.core.latent.gating import Gate
 
 KERNEL = RBF(1.5, 1.0)
 INPUTS = np.array([[-1.5], [-0.7], [0.0], [0.6], [1.4]])

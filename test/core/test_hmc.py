@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from esgp_ros.core import hmc
+from esgp_ros.core.latent import hmc
 
 
 def sample(log_density, position, n_draws, stride):

@@ -6,8 +6,8 @@ from support.needs import need_modules
 
 from esgp_ros.core.evidence import log_evidence
 from esgp_ros.core.kernels import RBF, Matern52
-from esgp_ros.core.latent_map import LatentInputKernel, LatentMap
-from esgp_ros.core.projected import Projected
+from esgp_ros.core.latent.latent_map import LatentInputKernel, LatentMap
+from esgp_ros.core.latent.projected import Projected
 from esgp_ros.core.regression import Scaler
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from esgp_ros import ESGP, EsgpError
 from esgp_ros.core import LatentInputGP, MixtureGP
-from esgp_ros.core.augmented import MAX_POINTS
-from esgp_ros.core.latent import learn_latent_map
+from esgp_ros.core.latent.augmented import MAX_POINTS
+from esgp_ros.core.latent.continuous import learn_latent_map
 from esgp_ros.core.regression import GaussianProcess
 
 BOTH = pytest.mark.parametrize("kind", [LatentInputGP, MixtureGP])

@@ -8,10 +8,10 @@ import pytest
 from scipy import special, stats
 from support.derivatives import assert_gradient
 
-from esgp_ros.core.assignments import gibbs_sweep
-from esgp_ros.core.augmented import MIN_NOISE
 from esgp_ros.core.kernels import RBF
-from esgp_ros.core.mixture_chain import PRIOR_NOISE, PRIOR_SPREAD, Sampler
+from esgp_ros.core.latent.assignments import gibbs_sweep
+from esgp_ros.core.latent.augmented import MIN_NOISE
+from esgp_ros.core.latent.mixture_chain import PRIOR_NOISE, PRIOR_SPREAD, Sampler
 
 INPUTS = np.array([[-1.0], [-0.4], [0.1], [0.9]])
 TARGETS = np.array([[-1.0], [-0.9], [1.1], [0.8]])

@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import multivariate_normal
 
 from esgp_ros.evaluation import metrics
-from esgp_ros.imitation.space import Space
+from esgp_ros.geometry.space import Space
 
 
 def textbook_dtw(first, second):

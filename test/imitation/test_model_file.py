@@ -8,7 +8,7 @@ import pytest
 from support.motions import arc, arcs
 
 from esgp_ros import EsgpError, Skill
-from esgp_ros.imitation import archive
+from esgp_ros.imitation.file import archive
 
 PREFIX = arc(100)[:12]
 

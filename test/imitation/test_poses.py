@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 from support.motions import turning
 
 from esgp_ros import Demonstration, EsgpError, Skill, Space
-from esgp_ros.imitation import quaternions
+from esgp_ros.geometry import quaternions
 from esgp_ros.imitation.chart import Chart
 
 SPACE = Space.pose("table", ["gripper"])

@@ -3,8 +3,9 @@ import pytest
 
 from esgp_ros import EsgpError, read_demonstrations
 from esgp_ros.errors import EsgpWarning
-from esgp_ros.imitation.space import Kind, Space
-from esgp_ros.io import recording, sheet
+from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.io import recording
+from esgp_ros.io.tables import sheet
 
 pytestmark = pytest.mark.filterwarnings("error::esgp_ros.errors.EsgpWarning")
 

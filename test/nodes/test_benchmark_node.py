@@ -13,7 +13,8 @@ from sensor_msgs.msg import JointState  # noqa: E402
 from visualization_msgs.msg import MarkerArray  # noqa: E402
 
 from esgp_ros.bench.paper.screening import Screening  # noqa: E402
-from esgp_ros.nodes import messages, qos  # noqa: E402
+from esgp_ros.nodes.common import qos  # noqa: E402
+from esgp_ros.nodes.conversions import messages  # noqa: E402
 
 CURVES = ("truth", "forecast", "band/lower", "band/upper")
 VIEW = Path(__file__).parents[2] / "config" / "benchmark.rviz"

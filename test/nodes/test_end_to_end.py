@@ -12,8 +12,8 @@ from geometry_msgs.msg import PointStamped
 from esgp_ros import Skill
 from esgp_ros.bench.imitation.datasets import rail
 from esgp_ros.evaluation.metrics import end_error, rmse
-from esgp_ros.nodes.forecast_messages import from_cloud, from_path
-from esgp_ros.nodes.messages import from_point
+from esgp_ros.nodes.conversions.forecast_messages import from_cloud, from_path
+from esgp_ros.nodes.conversions.messages import from_point
 from esgp_ros.sim.reaches import with_rests
 from esgp_ros.sim.stereo_rig import SyntheticRig
 

@@ -16,14 +16,14 @@ from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from esgp_ros import Skill
+from esgp_ros.execution.settings import ExecutorSettings
+from esgp_ros.execution.urdf import read_chain
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.space import Space
-from esgp_ros.motion.settings import ExecutorSettings
-from esgp_ros.motion.urdf import read_chain
-from esgp_ros.nodes import qos
-from esgp_ros.nodes.forecast_messages import to_path
-from esgp_ros.nodes.messages import nanoseconds, to_duration, to_header, to_stamp
-from esgp_ros.nodes.motion_messages import point_times, point_values
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.conversions.forecast_messages import to_path
+from esgp_ros.nodes.conversions.messages import nanoseconds, to_duration, to_header, to_stamp
+from esgp_ros.nodes.conversions.motion_messages import point_times, point_values
 from esgp_ros.sim.audit import peak_loads
 
 TICK = 50_000_000

@@ -21,12 +21,18 @@ from std_msgs.msg import UInt8MultiArray
 from visualization_msgs.msg import MarkerArray
 
 from esgp_ros import SkillLibrary
-from esgp_ros.imitation.archive import MAX_BYTES
-from esgp_ros.nodes import qos
-from esgp_ros.nodes.forecast_messages import from_cloud, from_path
+from esgp_ros.harness.process import NodeProcess, executable
+from esgp_ros.imitation.file.archive import MAX_BYTES
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.conversions.forecast_messages import from_cloud, from_path
+from esgp_ros.nodes.conversions.messages import (
+    covariance_of,
+    from_pose,
+    nanoseconds,
+    to_header,
+    to_pose,
+)
 from esgp_ros.nodes.generator import Generator
-from esgp_ros.nodes.messages import covariance_of, from_pose, nanoseconds, to_header, to_pose
-from esgp_ros.nodes.process import NodeProcess, executable
 from esgp_ros.sim.reaches import CUP
 
 REACH = typical(reach)

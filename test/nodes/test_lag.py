@@ -2,7 +2,7 @@
 
 import pytest
 
-from esgp_ros.nodes.lag import Lag
+from esgp_ros.nodes.common.lag import Lag
 
 
 def lag_after(seconds_a_message, stamps, ticks_a_message=1):

@@ -14,7 +14,7 @@ from nav_msgs.msg import Path
 from sensor_msgs.msg import JointState
 
 from esgp_ros import Skill, Space
-from esgp_ros.nodes.process import NodeProcess
+from esgp_ros.harness.process import NodeProcess
 from esgp_ros.sim.reaches import with_rests
 
 pytest.importorskip("launch_ros")

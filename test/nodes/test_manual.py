@@ -20,7 +20,7 @@ from support.ros import running_graph
 # isort: split
 from rclpy.parameter import Parameter
 
-from esgp_ros.nodes.sources import MESSAGES
+from esgp_ros.nodes.common.sources import MESSAGES
 
 ROOT = Path(__file__).parents[2]
 MANUAL = ROOT / "docs" / "nodes.md"

@@ -18,10 +18,10 @@ from sensor_msgs.msg import JointState
 
 from esgp_ros import Skill, SkillLibrary, Space, read_demonstrations
 from esgp_ros.evaluation.episodes import OURS, play
+from esgp_ros.harness.local_graph import NodeProcess
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.topics import header_stamp, position
-from esgp_ros.nodes.local_graph import NodeProcess
-from esgp_ros.nodes.messages import nanoseconds
+from esgp_ros.nodes.conversions.messages import nanoseconds
 from esgp_ros.sim.stereo_rig import SyntheticRig
 
 CONFIG = Path(__file__).parents[2] / "config/replay.yaml"

@@ -11,9 +11,9 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from esgp_ros.motion.urdf import parse_chain
-from esgp_ros.nodes import qos
-from esgp_ros.nodes.messages import nanoseconds, to_duration
+from esgp_ros.execution.urdf import parse_chain
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.conversions.messages import nanoseconds, to_duration
 from esgp_ros.sim.scenes import FRAME, ICUB_EXECUTOR
 
 need_simulator()

@@ -12,8 +12,8 @@ from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped, PoseWithCova
 from sensor_msgs.msg import JointState
 
 from esgp_ros import Skill
-from esgp_ros.nodes import messages
-from esgp_ros.nodes.forecast_messages import from_cloud, from_path
+from esgp_ros.nodes.conversions import messages
+from esgp_ros.nodes.conversions.forecast_messages import from_cloud, from_path
 
 
 @pytest.fixture

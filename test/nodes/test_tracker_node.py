@@ -10,9 +10,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseArray, PoseWithCovarianceStamped
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from esgp_ros.nodes import qos
-from esgp_ros.nodes.camera_messages import to_camera_infos, to_image
-from esgp_ros.nodes.messages import (
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.conversions.camera_messages import to_camera_infos, to_image
+from esgp_ros.nodes.conversions.messages import (
     covariance_of,
     from_point,
     nanoseconds,
@@ -21,7 +21,7 @@ from esgp_ros.nodes.messages import (
 )
 from esgp_ros.sim.stereo_rig import Ball, SyntheticRig
 from esgp_ros.vision.images import decode_image
-from esgp_ros.vision.pairing import SIDES
+from esgp_ros.vision.tracking.pairing import SIDES
 
 PATH = np.linspace([0.5, -0.1, 0.2], [0.55, 0.1, 0.3], 8)
 RIG = SyntheticRig.watching(PATH)

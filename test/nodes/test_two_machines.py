@@ -18,8 +18,8 @@ from support.streams import Outputs, Player
 # isort: split
 from geometry_msgs.msg import PointStamped
 
-from esgp_ros.nodes import local_graph
-from esgp_ros.nodes.process import NodeProcess, executable
+from esgp_ros.harness import local_graph
+from esgp_ros.harness.process import NodeProcess, executable
 from esgp_ros.sim.reaches import with_rests
 
 ISOLATE = [

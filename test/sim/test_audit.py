@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from esgp_ros.motion.chain import Chain, Joint
-from esgp_ros.motion.settings import ExecutorSettings
+from esgp_ros.execution.chain import Chain, Joint
+from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.sim.audit import peak_loads
 
 

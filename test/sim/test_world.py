@@ -6,15 +6,15 @@ from support.simulator import need_simulator
 
 need_simulator()
 
-from esgp_ros.motion import ik  # noqa: E402
-from esgp_ros.motion.mapping import map_positions  # noqa: E402
-from esgp_ros.motion.urdf import parse_chain  # noqa: E402
+from esgp_ros.execution import ik  # noqa: E402
+from esgp_ros.execution.mapping import map_positions  # noqa: E402
+from esgp_ros.execution.urdf import parse_chain  # noqa: E402
+from esgp_ros.geometry.transform import Transform  # noqa: E402
 from esgp_ros.sim import icub  # noqa: E402
 from esgp_ros.sim.demonstrators import Demonstrator  # noqa: E402
 from esgp_ros.sim.scenes import ARM_JOINTS, FRAME, ICUB_EXECUTOR, LEFT_EYE_POSE, SCENES  # noqa: E402
 from esgp_ros.sim.world import FRAME_NS, World  # noqa: E402
 from esgp_ros.vision.tracker import StereoTracker  # noqa: E402
-from esgp_ros.vision.transform import Transform  # noqa: E402
 
 
 @pytest.fixture(scope="module")

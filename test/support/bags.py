@@ -6,7 +6,7 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 
 from esgp_ros.io.bags.bag import typestore
-from esgp_ros.vision.camera_info import describe_cameras
+from esgp_ros.vision.calibration.camera_info import describe_cameras
 
 SECOND = 1_000_000_000
 EPOCH = 1_780_000_000_123_456_789

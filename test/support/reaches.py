@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from esgp_ros import Skill
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.space import Space
 from esgp_ros.sim.reaches import Demonstrator
 
 RATE = 20.0

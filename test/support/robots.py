@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
-from esgp_ros.imitation.space import Space
-from esgp_ros.motion.execution import Execution, Outlook
-from esgp_ros.motion.route import Course
-from esgp_ros.motion.settings import ExecutorSettings
-from esgp_ros.motion.urdf import read_chain
+from esgp_ros.execution.route import Course
+from esgp_ros.execution.settings import ExecutorSettings
+from esgp_ros.execution.state_machine import Execution, Outlook
+from esgp_ros.execution.urdf import read_chain
+from esgp_ros.geometry.space import Space
 from support.needs import need_modules
 
 UR5E_HOME = np.array([0.3, -1.4, 1.6, -1.8, -1.5, 0.2])

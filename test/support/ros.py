@@ -9,7 +9,7 @@ need_modules("rclpy")
 # Without this, a number of the wrong type in a message is sent as garbage.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
-from esgp_ros.nodes.local_graph import Diagnostics, LocalGraph, values  # noqa: E402
+from esgp_ros.harness.local_graph import Diagnostics, LocalGraph, values  # noqa: E402
 
 __all__ = ["EPOCH_NS", "Diagnostics", "running_graph", "set_parameters", "values"]
 

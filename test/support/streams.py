@@ -9,7 +9,7 @@ from nav_msgs.msg import Path
 from sensor_msgs.msg import PointCloud2
 from trajectory_msgs.msg import JointTrajectory
 
-from esgp_ros.nodes.messages import nanoseconds, to_header, to_point_stamped
+from esgp_ros.nodes.conversions.messages import nanoseconds, to_header, to_point_stamped
 
 PERIOD = 50_000_000
 

@@ -4,10 +4,10 @@ from scipy.spatial.transform import Rotation
 from support.cameras import LENSES, opencv_pixels, rig_with, scattered_points
 
 from esgp_ros.errors import EsgpError, EsgpWarning
-from esgp_ros.vision.chessboard import Board, BoardView, pair_image_files
-from esgp_ros.vision.hand_eye import locate_camera
-from esgp_ros.vision.stereo_calibration import calibrate_stereo
-from esgp_ros.vision.transform import Transform
+from esgp_ros.geometry.transform import Transform
+from esgp_ros.vision.calibration.chessboard import Board, BoardView, pair_image_files
+from esgp_ros.vision.calibration.hand_eye import locate_camera
+from esgp_ros.vision.calibration.stereo import calibrate_stereo
 
 BOARD = Board(7, 5, 0.04)
 CAMERA = Transform.from_values([1.2, -0.3, 0.8, 0.6, 0.7, -0.3, -0.2])

@@ -8,8 +8,8 @@ import yaml
 from support.cameras import LENSES, opencv_pixels, rig_with, scattered_points
 
 from esgp_ros import EsgpError, StereoRig
-from esgp_ros.vision.calibration_files import MAX_BYTES
-from esgp_ros.vision.camera_info import describe_cameras
+from esgp_ros.vision.calibration.camera_info import describe_cameras
+from esgp_ros.vision.calibration.files import MAX_BYTES
 
 RIG, POINTS = rig_with("plumb_bob"), scattered_points(10)
 LEFT, RIGHT = RIG.cameras

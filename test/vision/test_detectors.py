@@ -4,13 +4,13 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from esgp_ros.sim.stereo_rig import Ball, SyntheticRig, Tag
-from esgp_ros.vision.advice import advice
-from esgp_ros.vision.aruco import ArucoDetector
-from esgp_ros.vision.colour import HUES, ColourDetector
-from esgp_ros.vision.debug_image import RED, draw_debug_image
-from esgp_ros.vision.features import MAX_FEATURES
-from esgp_ros.vision.square import SQUARE, crossings, square_pose
+from esgp_ros.vision.detection.aruco import ArucoDetector
+from esgp_ros.vision.detection.colour import HUES, ColourDetector
+from esgp_ros.vision.detection.features import MAX_FEATURES
+from esgp_ros.vision.detection.square import SQUARE, crossings, square_pose
 from esgp_ros.vision.tracker import StereoTracker, TrackerSettings
+from esgp_ros.vision.tracking.advice import advice
+from esgp_ros.vision.tracking.debug_image import RED, draw_debug_image
 
 RIG, POINT, STEP = SyntheticRig(), np.array([0.1, -0.06, 0.5]), 50_000_000
 FACING = Rotation.from_rotvec([np.pi, 0, 0])

@@ -9,9 +9,9 @@ from support.cameras import LENSES, opencv_pixels, rig_with, scattered_points
 
 from esgp_ros import EsgpError, StereoRig
 from esgp_ros.errors import EsgpWarning
+from esgp_ros.geometry.transform import Transform
 from esgp_ros.sim.stereo_rig import synthetic_cameras
 from esgp_ros.vision.camera import Camera
-from esgp_ros.vision.transform import Transform
 
 RIG = synthetic_cameras()
 POINTS = scattered_points(40)

@@ -3,12 +3,12 @@ import pytest
 from scipy.io import loadmat
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.gate import Gate, GateSettings, Reason
-from esgp_ros.imitation.space import Space
+from esgp_ros.geometry.space import Space
+from esgp_ros.live.outliers import Gate, GateSettings, Reason
 from esgp_ros.sim.stereo_rig import Ball, SyntheticRig
-from esgp_ros.vision.advice import advice
-from esgp_ros.vision.pairing import MAX_WAITING
 from esgp_ros.vision.tracker import LEFT, RIGHT, StereoTracker, TrackerSettings
+from esgp_ros.vision.tracking.advice import advice
+from esgp_ros.vision.tracking.pairing import MAX_WAITING
 
 RIG = SyntheticRig()
 START, STEP = 1_780_000_000_123_456_789, 50_000_000

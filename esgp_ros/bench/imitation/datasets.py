@@ -12,7 +12,7 @@ from scipy.io import loadmat
 
 from esgp_ros.arrays import Array
 from esgp_ros.bench.downloads import data_file
-from esgp_ros.imitation import quaternions
+from esgp_ros.geometry import quaternions
 
 RATE = 20.0
 PREFIXES = {"3": 0.0, "25%": 0.25, "50%": 0.5}

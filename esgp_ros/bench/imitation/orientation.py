@@ -12,9 +12,9 @@ from esgp_ros.bench.imitation.peers.tuning import Forecaster
 from esgp_ros.bench.imitation.protocol import CENTIMETRES, Method, Scores, compare
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.evaluation.metrics import orientation_error, score
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.imitation.space import Space
 
 
 def run(settings: BenchSettings) -> list[Row]:

@@ -17,7 +17,7 @@ from esgp_ros.bench.imitation.protocol import chosen
 from esgp_ros.bench.nonstationary.svr import SVR
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.core import LatentInputGP, MixtureGP
-from esgp_ros.core.mixture import FittedMixtureGP
+from esgp_ros.core.latent.mixture import FittedMixtureGP
 from esgp_ros.core.regression import Regressor
 
 METHODS: dict[str, Regressor] = {

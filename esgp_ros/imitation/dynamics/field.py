@@ -11,8 +11,8 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.core.kernels import Matern32
-from esgp_ros.core.latent import learn_latent_map
-from esgp_ros.core.latent_map import LatentMap
+from esgp_ros.core.latent.continuous import learn_latent_map
+from esgp_ros.core.latent.latent_map import LatentMap
 from esgp_ros.core.reservoir import Reservoir, ReservoirSettings
 from esgp_ros.core.sparse import InducingPoints, SparsePosterior, Summary
 from esgp_ros.imitation.dynamics.curves import (

@@ -9,8 +9,8 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation import quaternions
-from esgp_ros.imitation.space import Kind, Space
+from esgp_ros.geometry import quaternions
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io.bags.bag import TF_TYPES, Bag
 from esgp_ros.io.bags.storage import Stored
 from esgp_ros.io.bags.topics import Samples, frame_name, header_stamp, pose

@@ -9,17 +9,17 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.space import Space
+from esgp_ros.geometry.space import Space
+from esgp_ros.geometry.transform import Transform
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.storage import Stored
 from esgp_ros.io.bags.topics import POINT_STAMPED, frame_name, header_stamp
 from esgp_ros.io.recording import NANOSECONDS, Track, check_sample_count, warn
 from esgp_ros.io.tracker_file import TrackerSetup
-from esgp_ros.vision.advice import advice
 from esgp_ros.vision.images import decode_image
 from esgp_ros.vision.stereo import StereoRig
 from esgp_ros.vision.tracker import Observation, StereoTracker
-from esgp_ros.vision.transform import Transform
+from esgp_ros.vision.tracking.advice import advice
 
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 # Each kind of frame, with the topic on which the tracker node takes it.

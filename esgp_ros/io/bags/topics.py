@@ -9,7 +9,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.space import MAX_CHANNELS, Space
+from esgp_ros.geometry.space import MAX_CHANNELS, Space
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.recording import NANOSECONDS, Track, check_sample_count, listed, warn
 

@@ -12,7 +12,7 @@ from esgp_ros.bench.imitation.datasets import RATE
 from esgp_ros.bench.imitation.peers.templates import joining_step, mean_path, nearest
 from esgp_ros.bench.imitation.peers.tuning import Forecaster, Loss, Prediction, forecast_rmse, tuned
 from esgp_ros.evaluation.metrics import held
-from esgp_ros.imitation import quaternions
+from esgp_ros.geometry import quaternions
 
 _WEIGHTS = 20
 # A DMP only nears its goal in the demonstrated time, and may swing past it. It runs on until it is

@@ -1,0 +1,1 @@
+"""Regression through a latent input (Pfingsten, Kuss and Rasmussen 2006)."""

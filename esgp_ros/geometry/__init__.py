@@ -1,0 +1,1 @@
+"""Spaces, quaternions and rigid transforms."""

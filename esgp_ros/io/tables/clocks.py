@@ -1,0 +1,135 @@
+"""Time columns as integer nanoseconds."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
+from esgp_ros.io import units
+from esgp_ros.io.recording import NANOSECONDS
+from esgp_ros.io.tables.sheet import MISSING, Cells, plain_number
+
+NO_STAMP = np.iinfo(np.int64).min
+_MAX_STAMP = 2**62
+_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?!\d)([.,]\d{1,9})?")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Where a table keeps its time.
+
+    Attributes:
+        column: the stamps, or None if the rows are all that there is to count.
+        seconds: the length of one unit in that column; None if the file does not say.
+        nanoseconds: a second column, of nanoseconds to add.
+        timed: False if the column counts samples at an unknown rate.
+    """
+
+    column: int | None = None
+    seconds: float | None = None
+    nanoseconds: int | None = None
+    timed: bool = True
+
+    @property
+    def columns(self) -> list[int]:
+        return [column for column in (self.column, self.nanoseconds) if column is not None]
+
+    def stamps(self, cells: Mapping[int, Cells]) -> Array:
+        """One for each row, with NO_STAMP for an empty cell."""
+        if self.column is None:
+            return np.arange(len(next(iter(cells.values())).text))
+        column = cells[self.column]
+        if ":" in column.text[0]:
+            return _dates(column)
+        values = column.numbers()
+        unit = (self.seconds or guess_unit(values)) * NANOSECONDS if self.timed else 1
+        stamps = _exact(column, values, unit)
+        if self.nanoseconds is None:
+            return stamps
+        fraction = _exact(cells[self.nanoseconds], cells[self.nanoseconds].numbers(), 1)
+        return np.where(np.minimum(stamps, fraction) == NO_STAMP, NO_STAMP, stamps + fraction)
+
+
+UNTIMED = Clock(timed=False)
+
+
+def stated_unit(unit: str) -> float | None:
+    if unit and unit not in units.SECONDS:
+        raise EsgpError(f"time is in {unit!r}, which is not one of s, ms, us, ns, min or days")
+    return units.SECONDS.get(unit)
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.match(cell) or _TIME_OF_DAY.fullmatch(cell))
+
+
+def guess_unit(values: Array) -> float:
+    """The seconds in one unit of a clock, where only one unit makes sense of its values."""
+    values = values[~np.isnan(values)]
+    steps = np.abs(np.diff(values))
+    step = np.median(steps[steps > 0]) if steps.any() else 0.0
+    size = np.abs(values).max(initial=0.0)
+    for unit in (1.0, 1e-3, 1e-6, 1e-9):
+        is_recent_date = 5e8 < size * unit < 4e9
+        if is_recent_date and 1e-5 < step * unit < 60:
+            return unit
+    if step >= 5e5 or size > 1e17:
+        return 1e-9
+    # A spreadsheet keeps its dates in days, of which a second is 1.2e-5.
+    if step > 2 or 0 < step < 2e-5:
+        raise EsgpError(
+            f"its time rises by {step:g} a row, so it may not be in seconds; "
+            f"state the unit in the header, as in 'time [{'ms' if step > 2 else 'days'}]'"
+        )
+    return 1.0
+
+
+def looks_like_clock(values: Array) -> bool:
+    """Whether a nameless column rises as evenly as a clock does, which a coordinate seldom will."""
+    steps = np.diff(values[~np.isnan(values)])
+    if len(steps) == 0:
+        return False
+    usual = np.median(steps)
+    rising = np.mean(steps > 0) >= 0.9
+    even = np.mean(np.abs(steps - usual) <= 0.5 * usual) >= 0.8
+    return bool(rising and (even or np.nanmin(values) > 5e8))
+
+
+def counts_rows(values: Array) -> bool:
+    whole = np.array_equal(values, np.round(values))
+    return whole and len(values) > 1 and bool(np.median(np.diff(values)) == 1)
+
+
+def _exact(column: Cells, values: Array, unit: float) -> Array:
+    """A float keeps only a quarter of a microsecond of an epoch, so this scales the digits."""
+    too_large = np.abs(values) > _MAX_STAMP / unit
+    if too_large.any():
+        raise column.error(int(too_large.argmax()), "is too large for a time; check its unit")
+    scale = Decimal(f"{unit:.15g}")
+    stamps = [
+        NO_STAMP if missing else round(Decimal(plain_number(cell)) * scale)
+        for cell, missing in zip(column.text, np.isnan(values).tolist(), strict=True)
+    ]
+    return np.array(stamps, dtype=np.int64)
+
+
+def _dates(column: Cells) -> Array:
+    stamps = np.full(len(column.text), NO_STAMP)
+    for row, cell in enumerate(column.text):
+        if cell.lower() in MISSING:
+            continue
+        date = f"1970-01-01T{'0' * (cell[1:2] == ':')}{cell}" if ":" in cell[:3] else cell
+        # The time zone is left off: only differences matter.
+        match = _DATE.match(date)
+        if not match:
+            raise column.error(row, "is not a time like 2025-05-09 18:01:10.25 or 18:01:10.25")
+        try:
+            stamps[row] = np.datetime64(plain_number(match[0]), "ns").view("i8")
+        except ValueError:
+            raise column.error(row, "is not in the calendar") from None
+    return stamps

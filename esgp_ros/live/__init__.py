@@ -1,0 +1,1 @@
+"""The logic of the learner and the generator, on endless streams of points."""

@@ -1,0 +1,32 @@
+"""Learning, off the executor's thread."""
+
+import os
+import sys
+import threading
+from typing import Any
+
+from esgp_ros.imitation.skill import Skill
+from esgp_ros.live.teaching import Lesson
+
+_NICENESS = 10
+
+
+class Fit(threading.Thread):
+    """It touches no file, so Ctrl-C need not wait for it. `outcome` is a future for its owner."""
+
+    def __init__(self, lessons: list[Lesson], outcome: Any) -> None:
+        super().__init__(daemon=True)
+        self.outcome = outcome
+        self.results: dict[str, Skill | Exception] = {}
+        self._lessons = lessons
+        self.start()
+
+    def run(self) -> None:
+        # The live nodes come first. Only on Linux does this apply to one thread alone.
+        if sys.platform == "linux":
+            os.nice(_NICENESS)
+        for lesson in self._lessons:
+            try:
+                self.results[lesson.name] = lesson.learn()
+            except Exception as error:
+                self.results[lesson.name] = error

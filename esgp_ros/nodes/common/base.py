@@ -1,0 +1,207 @@
+"""What every node shares: parameters, guarded callbacks, diagnostics and a quiet exit."""
+
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import ExternalShutdownException
+from rclpy.node import Node
+from rclpy.qos import QoSPolicyKind, QoSProfile
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from std_srvs.srv import Trigger
+
+from esgp_ros.errors import EsgpError, EsgpWarning
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common.health import Health
+from esgp_ros.nodes.common.parameters import Changes, Chosen, declare_settings
+
+_OVERRIDES = QoSOverridingOptions(
+    (QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY, QoSPolicyKind.RELIABILITY)
+)
+
+
+class EsgpNode(Node):
+    """A node that no bad message can kill. Subclasses override `describe` to report their state."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self._health = Health()
+        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self._diagnostics = self.advertise(DiagnosticArray, "/diagnostics", qos.reliable(10))
+        self.every(1.0, self._publish_diagnostics, steady=True)
+
+    def declare(
+        self,
+        kind: type[Chosen],
+        changeable: Collection[str] = (),
+        on_change: Callable[[Chosen], None] | None = None,
+    ) -> Chosen:
+        """The parameters of a settings class. `on_change` refuses a change with an `EsgpError`."""
+        settings = declare_settings(self, kind, changeable)
+        if on_change:
+            self.add_on_set_parameters_callback(Changes(settings, on_change))
+        return settings
+
+    def advertise(self, kind: type, topic: str, profile: QoSProfile | None = None) -> Any:
+        return self.create_publisher(
+            kind, topic, profile or qos.reliable(), qos_overriding_options=_OVERRIDES
+        )
+
+    def listen(
+        self,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], object],
+        profile: QoSProfile | None = None,
+        watched: bool = True,
+    ) -> Any:
+        """Subscribe. When a `watched` topic falls silent, a warning gives the counts of all."""
+        name = self.resolve_topic_name(topic)
+        if watched:
+            self._health.watch(name)
+
+        def receive(message: Any) -> None:
+            self._health.count_message(name)
+            with self.guard(name):
+                callback(message)
+
+        return self.create_subscription(
+            kind, topic, receive, profile or qos.sensor(), qos_overriding_options=_OVERRIDES
+        )
+
+    def unwatch(self, topic: str) -> None:
+        """Expect no more messages on `topic`."""
+        self._health.unwatch(self.resolve_topic_name(topic))
+
+    def drain(self, subscription: Any) -> int:
+        """Handle the messages that are queued, ahead of the executor, and return their number."""
+        for count in range(subscription.qos_profile.depth):
+            with subscription.handle:
+                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if taken is None:
+                return count
+            subscription.callback(taken[0])
+        return int(subscription.qos_profile.depth)
+
+    def serve(self, name: str, handler: Callable[..., str], kind: Any = Trigger) -> None:
+        """Offer a Trigger, or a SetBool, whose `handler` takes the flag. It returns the reply."""
+
+        def respond(request: Any, response: Any) -> Any:
+            with self.guard(name, response):
+                response.message = handler() if kind is Trigger else handler(request.data)
+                response.success = True
+            return response
+
+        self.create_service(kind, name, respond)
+
+    def every(self, seconds: float, callback: Callable[[], object], steady: bool = False) -> Any:
+        """A timer on the ROS clock, or on the steady clock, which runs when simulation pauses."""
+
+        def fire() -> None:
+            with self.guard():
+                callback()
+
+        return self.create_timer(seconds, fire, clock=self._steady_clock if steady else None)
+
+    @contextmanager
+    def guard(self, where: str = "", response: Any = None) -> Iterator[None]:
+        """Report a failure, in the log and in a service's `response`, and carry on."""
+        try:
+            yield
+        except Exception as error:
+            if not self.context.ok():
+                raise ExternalShutdownException from error
+            expected = isinstance(error, EsgpError)
+            text = str(error) if expected else f"internal error: {error!r}"
+            if response is not None:
+                response.success, response.message = False, text
+            if self.complain(f"{where}: {text}" if where else text) and not expected:
+                self.get_logger().error(traceback.format_exc())
+
+    def complain(self, text: str) -> bool:
+        """Count a problem and log it, unless its like was just logged. Returns whether it was."""
+        is_news = self._health.count_problem(text)
+        if is_news:
+            self.get_logger().warning(self._health.last_problem)
+        return is_news
+
+    def describe(self) -> tuple[str, Mapping[str, object]]:
+        """The node's state in a word, and its figures, for diagnostics."""
+        return "running", {}
+
+    def status(self) -> DiagnosticStatus:
+        state, figures = self.describe()
+        values = {"state": state, **figures, "problems": self._health.problem_count}
+        if self._health.last_problem:
+            values["last problem"] = self._health.last_problem
+        return DiagnosticStatus(
+            level=DiagnosticStatus.WARN if self._health.is_troubled else DiagnosticStatus.OK,
+            name=self.get_fully_qualified_name(),
+            message=state,
+            hardware_id="esgp_ros",
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+
+    def _publish_diagnostics(self) -> None:
+        if news := self._health.news_of_silence():
+            self.get_logger().warning(news)
+        status = self.status()
+        if silent := self._health.silent_topics:
+            status.level = DiagnosticStatus.WARN
+            status.values.append(KeyValue(key="silent", value=", ".join(silent)))
+        for topic, count in self._health.received.items():
+            status.values.append(KeyValue(key=f"received {topic}", value=str(count)))
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+
+def _start_ros() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        rclpy.init()
+    except RuntimeError as error:
+        raise EsgpError(
+            f"ROS cannot start; check --ros-args: {' '.join(str(error).split())}"
+        ) from error
+
+
+def run_node(make: Callable[[], EsgpNode]) -> int:
+    """The body of a node's `main`. A callback ends the process by raising `SystemExit`."""
+    node: EsgpNode | None = None
+
+    def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+        if node is None:
+            print(f"warning: {message}", file=sys.stderr)
+        else:
+            node.complain(str(message))
+
+    warnings.simplefilter("always", EsgpWarning)
+    warnings.showwarning = show_warning
+    try:
+        _start_ros()
+        node = make()
+        rclpy.spin(node)
+    except (KeyboardInterrupt, ExternalShutdownException):
+        pass
+    except EsgpError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except Exception:
+        # A signal closes the context at once, and whichever ROS call comes next then fails.
+        if rclpy.ok():
+            raise
+    finally:
+        # Under `ros2 launch`, Ctrl-C arrives twice: from the terminal, then from the launcher.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if node is not None:
+            node.destroy_node()
+        rclpy.try_shutdown()
+    return 0

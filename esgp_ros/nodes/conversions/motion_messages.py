@@ -1,0 +1,73 @@
+"""The executor's inputs and commands, to and from messages."""
+
+from typing import Any
+
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from esgp_ros.arrays import Array, finite_array
+from esgp_ros.errors import EsgpError
+from esgp_ros.execution.command import Command
+from esgp_ros.execution.route import MAX_POINTS, Course
+from esgp_ros.execution.state_machine import Outlook
+from esgp_ros.geometry.space import Space
+from esgp_ros.nodes.conversions import messages
+from esgp_ros.nodes.conversions.forecast_messages import from_path
+
+
+def course_from_path(path: Any) -> Course:
+    _check_length(path.poses)
+    stamp = messages.nanoseconds(path.header.stamp)
+    return Course(stamp, *from_path(path), Space.pose(path.header.frame_id))
+
+
+def course_from_joints(trajectory: Any) -> Course:
+    stamp, space = (
+        messages.nanoseconds(trajectory.header.stamp),
+        Space.joints(trajectory.joint_names),
+    )
+    return Course(stamp, point_times(trajectory), point_values(trajectory, "positions"), space)
+
+
+def point_times(trajectory: Any) -> Array:
+    """(n,) seconds after the stamp of a JointTrajectory."""
+    _check_length(trajectory.points)
+    times = [messages.nanoseconds(point.time_from_start) for point in trajectory.points]
+    return finite_array(times, "the trajectory's time", (None,)) / messages.NANOSECONDS
+
+
+def point_values(trajectory: Any, field: str) -> Array:
+    """(n, n_joints) the positions or the velocities of a JointTrajectory."""
+    values = [getattr(point, field) for point in trajectory.points]
+    return finite_array(values, f"the trajectory's {field}", (None, len(trajectory.joint_names)))
+
+
+def outlook_from_status(status: Any) -> Outlook:
+    values = {entry.key: entry.value for entry in status.values}
+    try:
+        return Outlook(
+            state=status.message,
+            stamp=int(values.get("stamp", 0)),
+            familiar=values.get("forecast") == "ok",
+            has_orientation=values.get("orientation", "").lower() == "true",
+            position_spread=float(values.get("position_spread", "nan")),
+            angle_spread=float(values.get("angle_spread", "nan")),
+        )
+    except ValueError as error:
+        raise EsgpError(f"the generator's status is malformed: {error}") from error
+
+
+def to_trajectory(command: Command) -> JointTrajectory:
+    knots = zip(command.times, command.positions.tolist(), command.velocities.tolist(), strict=True)
+    points = [
+        JointTrajectoryPoint(
+            positions=positions, velocities=velocities, time_from_start=messages.to_duration(time)
+        )
+        for time, positions, velocities in knots
+    ]
+    header = messages.to_header(command.stamp)
+    return JointTrajectory(header=header, joint_names=list(command.names), points=points)
+
+
+def _check_length(points: list[Any]) -> None:
+    if not 0 < len(points) <= MAX_POINTS:
+        raise EsgpError(f"a trajectory has 1 to {MAX_POINTS:,} points, not {len(points):,}")

@@ -1,0 +1,1 @@
+"""Calibrating the cameras, and the files that hold the result."""

@@ -1,0 +1,1 @@
+"""Finding markers in one image."""

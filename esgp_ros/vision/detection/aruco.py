@@ -1,0 +1,73 @@
+"""Finding ArUco markers in an image."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
+from esgp_ros.vision.detection.features import MAX_FEATURES, Feature, View
+from esgp_ros.vision.detection.square import crossings, find_edges
+
+PREFIX = "aruco:"
+# The smallest and largest windows of OpenCV's threshold, in pixels. One window nearly always finds
+# the marker. Its usual three take three times as long, and see more in a blurred image.
+QUICK, THOROUGH = (13, 13), (3, 23)
+
+
+class ArucoDetector:
+    def __init__(self, markers: Sequence[str], dictionary_name: str) -> None:
+        if not hasattr(cv2, "aruco"):
+            raise EsgpError("this OpenCV has no ArUco; install 4.7 or later, or a contrib build")
+        names = [name for name in dir(cv2.aruco) if name.startswith("DICT_")]
+        if dictionary_name not in names:
+            raise EsgpError(f"aruco_dictionary is {dictionary_name!r}; choose {', '.join(names)}")
+        dictionary = cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, dictionary_name))
+        self._ids = [_identifier(marker, len(dictionary.bytesList)) for marker in markers]
+        self._cells = dictionary.markerSize + 2
+        self._finders = [_finder(dictionary, windows) for windows in (QUICK, THOROUGH)]
+
+    def detect(self, image: Array) -> View:
+        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        for find in self._finders:
+            outlines, ids, _ = find(grey)
+            found = list(zip([] if ids is None else ids.ravel(), outlines, strict=True))
+            if {own for own, _ in found}.issuperset(self._ids):
+                break
+        return tuple(
+            [self._measure(grey, outline) for own, outline in found if own == wanted][:MAX_FEATURES]
+            for wanted in self._ids
+        )
+
+    def _measure(self, grey: Array, outline: Array) -> Feature:
+        corners = outline.reshape(4, 2).astype(float)
+        # The search must stay inside the black border, which is one cell wide.
+        shortest = np.linalg.norm(corners - corners[[1, 2, 3, 0]], axis=1).min()
+        reach = float(np.clip(0.6 * shortest / self._cells, 2.0, 6.0))
+        for _ in range(2):
+            edges = find_edges(grey, corners, reach)
+            corners = crossings(edges)
+        # Perspective moves the corners' mean, but not the crossing of the diagonals.
+        return Feature(crossings(corners[[[0, 2], [1, 3]], :])[0], cv2.contourArea(outline), edges)
+
+
+def _finder(dictionary: Any, windows: tuple[int, int]) -> Callable[[Array], Any]:
+    """OpenCV 4.7 changed this interface. Before it, `DetectorParameters()` crashes."""
+    is_recent = hasattr(cv2.aruco, "ArucoDetector")
+    search = cv2.aruco.DetectorParameters() if is_recent else cv2.aruco.DetectorParameters_create()
+    search.adaptiveThreshWinSizeMin, search.adaptiveThreshWinSizeMax = windows
+    if is_recent:
+        return partial(cv2.aruco.ArucoDetector(dictionary, search).detectMarkers)
+    return partial(cv2.aruco.detectMarkers, dictionary=dictionary, parameters=search)
+
+
+def _identifier(marker: str, count: int) -> int:
+    digits = marker.removeprefix(PREFIX)
+    if not digits.isdecimal() or int(digits) >= count:
+        raise EsgpError(
+            f"the marker is {marker!r}, but aruco_dictionary has the ids 0 to {count - 1}"
+        )
+    return int(digits)

@@ -1,0 +1,1 @@
+"""Following markers from one stereo pair to the next."""
