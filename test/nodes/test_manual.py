@@ -1,4 +1,4 @@
-"""docs/nodes.md and config/ against the nodes themselves.
+"""The manual and config/ against the nodes themselves.
 
 After changing a parameter, rewrite the tables with
 
@@ -23,7 +23,6 @@ from rclpy.parameter import Parameter
 from esgp_ros.nodes.common.sources import MESSAGES
 
 ROOT = Path(__file__).parents[2]
-MANUAL = ROOT / "docs" / "nodes.md"
 SOURCES = [{"source": source} for source in MESSAGES]
 # Between them, a node's variants open every topic that it has.
 VARIANTS = {
@@ -83,8 +82,13 @@ def nodes(tmp_path_factory):
     return found
 
 
+def page_of(name):
+    [page] = [one for one in (ROOT / "docs").glob("*.md") if f"\n## {name}\n" in one.read_text()]
+    return page
+
+
 def section(name):
-    return re.search(rf"^## {name}\n.*?(?=^## |\Z)", MANUAL.read_text(), re.M | re.S)[0]
+    return re.search(rf"^## {name}\n.*?(?=^## |\Z)", page_of(name).read_text(), re.M | re.S)[0]
 
 
 def parameter_table(node):
@@ -103,7 +107,8 @@ def test_the_manual_has_each_parameter(nodes, name):
     written = re.search(re.escape(HEADING) + r"(\|.*\n)*", old)[0]
     table = parameter_table(nodes[name])
     if os.environ.get("ESGP_UPDATE_DOCS"):
-        MANUAL.write_text(MANUAL.read_text().replace(old, old.replace(written, table)))
+        page = page_of(name)
+        page.write_text(page.read_text().replace(old, old.replace(written, table)))
         pytest.skip("the table was rewritten")
     assert written == table
 
