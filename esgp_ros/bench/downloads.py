@@ -24,6 +24,10 @@ CREDITS = {
     "Terms: free for research and in products; the data may not be resold.",
     "japanese_vowels": "Japanese Vowels, by Kudo, Toyama and Shimbo, UCI Machine Learning "
     "Repository. Terms: none are stated at the mirror.",
+    "characters": "Character Trajectories, by B. Williams, Edinburgh, UCI Machine Learning "
+    "Repository. Terms: none are stated at the mirror.",
+    "baxter_handover": "Handovers to a Baxter, by the authors of the ipromps package. "
+    "Terms: none are stated.",
 }
 
 
