@@ -15,12 +15,14 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io.folders import find_recordings
-from esgp_ros.io.replay.player import Player
+from esgp_ros.io.replay.flow import Backlog, undiscovered
+from esgp_ros.io.replay.player import MOST_CUES_AT_ONCE, Player
 from esgp_ros.io.replay.playlist import Cameras, Cue, Points, find_cameras
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live.segmentation import CutSettings
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.common.receipts import Receipts
 from esgp_ros.nodes.common.sources import MESSAGES
 from esgp_ros.nodes.conversions import messages
 from esgp_ros.settings import Settings, setting
@@ -28,10 +30,12 @@ from esgp_ros.settings import Settings, setting
 _CAMERA_MESSAGES = {
     kind.__name__: kind for kind in (CameraInfo, CompressedImage, Image, PointStamped)
 }
+_TRACKER_OUTPUTS = ("marker", "marker/pose", "markers")
 _IMAGE_QUEUE = 100
 _UNKNOWN_NOISE = np.zeros((6, 6))
 _TICK_SECONDS = 0.01
-# A subscriber learns of the match a little after the publisher does.
+_RECEIPT_SECONDS = 0.1
+# Other packages' nodes give no receipt, and learn of a match a little after the publisher does.
 _SETTLE_SECONDS = 1.0
 _QUIET_WAIT_SECONDS = 10.0
 
@@ -63,13 +67,15 @@ class Replay(EsgpNode):
             for topic, kind in _topics(self._source).items()
         }
         self._played = 0
-        self._playing = False
-        self._started_at = self._unready_at = self._ticked_at = time.monotonic()
+        self._receipts = Receipts(self)
+        self._backlog: Backlog | None = None  # None until it plays
+        self._moved_at = self._unready_at = self._ticked_at = time.monotonic()
         # Not `every`, which carries on after an error: a bag that turns out damaged must end this.
         self.create_timer(_TICK_SECONDS, self._tick, clock=self._steady_clock)
+        self.every(_RECEIPT_SECONDS, self._receipts.refresh, steady=True)
 
     def describe(self) -> tuple[str, dict[str, object]]:
-        return "playing" if self._playing else "waiting", {"messages": self._played}
+        return "playing" if self._backlog else "waiting", {"messages": self._played}
 
     def destroy_node(self) -> None:
         self._resources.close()
@@ -89,20 +95,30 @@ class Replay(EsgpNode):
         now = time.monotonic()
         # After a stall, playing goes on from where it was, and does not flood the graph.
         elapsed, self._ticked_at = min(now - self._ticked_at, 10 * _TICK_SECONDS), now
-        if self._playing:
-            self._play(self._player.advance(elapsed * self._settings.rate))
-        elif absent := self._absent():
-            self._unready_at = now
-            if now - self._started_at > _QUIET_WAIT_SECONDS:
-                self.complain(f"waiting for {absent}")
-        elif now - self._unready_at > _SETTLE_SECONDS:
-            self._playing = True
-            self.get_logger().info(f"playing on {', '.join(self._outputs)}")
+        if self._backlog:
+            awaited = self._play(self._backlog, elapsed * self._settings.rate)
         else:
-            self._play([])
+            awaited = self._prepare(now)
+        if not awaited:
+            self._moved_at = now
+        elif now - self._moved_at > _QUIET_WAIT_SECONDS:
+            self.complain(f"waiting for {awaited}")
+
+    def _prepare(self, now: float) -> str:
+        """Start once the graph is connected. Returns what that waits for."""
+        if absent := self._absent():
+            self._unready_at = now
+            return absent
+        self._clock_output.publish(Clock(clock=messages.to_stamp(self._player.clock)))
+        if now - self._unready_at > _SETTLE_SECONDS:
+            tracked = _TRACKER_OUTPUTS if isinstance(self._source, Cameras) else ()
+            topics = {self.resolve_topic_name(topic) for topic in (*self._outputs, *tracked)}
+            self._backlog = Backlog(self._receipts.latest, topics)
+            self.get_logger().info(f"playing on {', '.join(self._outputs)}")
+        return ""
 
     def _absent(self) -> str:
-        """Who has yet to subscribe, if anyone."""
+        """Who has yet to subscribe, or to discover another node, if anyone."""
         matched = {topic: out.get_subscription_count() for topic, out in self._outputs.items()}
         known = {topic: self.count_subscribers(self.resolve_topic_name(topic)) for topic in matched}
         if not any(matched.values()):
@@ -111,27 +127,37 @@ class Replay(EsgpNode):
             return f"a subscriber on {late[0]} to match; is its QoS compatible?"
         listening = {
             info.node_name
-            for topic in MESSAGES
+            for topic in (*MESSAGES, *self._outputs)
             for info in self.get_subscriptions_info_by_topic(self.resolve_topic_name(topic))
         }
         awaited = self._settings.wait_for.replace(",", " ").split()
-        return " and ".join(name for name in awaited if name not in listening)
+        if absent := [name for name in awaited if name not in listening] + self._receipts.silent:
+            return " and ".join(absent)
+        return undiscovered(self._receipts.latest, self.count_publishers, self.count_subscribers)
 
-    def _play(self, cues: list[Cue]) -> None:
+    def _play(self, backlog: Backlog, seconds: float) -> str:
+        """Play as much as the listeners have room for. Returns whom it waits for."""
+        room = backlog.room(self._receipts.latest, MOST_CUES_AT_ONCE)
+        cues = [] if self._player.finished else self._player.advance(seconds, room)
         self._clock_output.publish(Clock(clock=messages.to_stamp(self._player.clock)))
-        source = self._source
         for cue in cues:
-            if isinstance(source, Cameras):
-                self._outputs[cue.topic].publish(cue.content)
-                continue
-            for topic, message in _messages(source.space, cue).items():
+            for topic, message in self._contents(cue).items():
                 self._outputs[topic].publish(message)
+                backlog.sent[self._outputs[topic].topic_name] += 1
         self._played += len(cues)
-        if self._player.finished:
-            for output in self._outputs.values():
-                output.wait_for_all_acked(Duration(seconds=5))
-            self.get_logger().info(f"finished after {self._played} messages")
-            raise SystemExit(0)
+        if room and not self._player.finished:
+            return ""
+        if waiting := backlog.waiting(self._receipts.latest):
+            return "{} to work through {}".format(*max(waiting, key=lambda key: waiting[key]))
+        for output in self._outputs.values():
+            output.wait_for_all_acked(Duration(seconds=5))
+        self.get_logger().info(f"finished after {self._played} messages")
+        raise SystemExit(0)
+
+    def _contents(self, cue: Cue) -> dict[str, Any]:
+        if isinstance(self._source, Cameras):
+            return {cue.topic: cue.content}
+        return _messages(self._source.space, cue)
 
 
 def _topics(source: Points | Cameras) -> dict[str, type]:

@@ -94,6 +94,7 @@ class Scorer(EsgpNode):
 
     def _on_point(self, message: Any) -> None:
         self._record(self._topic, message)
+        self._heard_last = time.monotonic()
         if self._source and (reading := self._source.read(message)):
             reading = reading.matched_to(self._space)
             if self._scores is None:

@@ -36,7 +36,7 @@ TABLES = {
     "pose.csv": "time,x,y,z,qx,qy,qz,qw,gripper\n0,0,0,0,0,0,0,1,0\n1,1,1,1,0,0,0,1,1",
     "markers.csv": "time,a.x,a.y,a.z,b.x,b.y,b.z\n0,0,0,0,1,1,1\n1,1,1,1,2,2,2",
 }
-EVERY_NODES = re.compile(r"use_sim_time|qos_overrides|start_type_desc|.*parameter|/diagnostics")
+EVERY_NODES = re.compile(r"use_sim_time|qos_overrides|start_type|.*(parameter|_receipt)|/diagnos")
 HEADING = "| Parameter | Default | Meaning |\n|---|---|---|\n"
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from support.reaches import RATE, reach, skill_of, timed, typical
 from support.ros import running_graph
 
 # isort: split
+from geometry_msgs.msg import PointStamped
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
@@ -99,6 +101,27 @@ def test_a_stereo_bag_scores_through_the_tracker_as_it_does_offline(tmp_path):
     bag = write_bag(tmp_path / "take", stereo_entries(rig, MOTION, ros1=True), "ros1")
     live, offline = assert_as_offline(score_live(tmp_path, skill, bag, tracked=True), skill, bag)
     assert live["coverage_95"] == pytest.approx(offline["coverage_95"])
+
+
+def test_a_tracker_that_stalls_loses_no_frame(tmp_path):
+    """The bag is longer than the tracker's queue, and would be over before the stall is."""
+    path = np.linspace(MOTION[0], MOTION[-1], 150)
+    bag = write_bag(tmp_path / "take", stereo_entries(SyntheticRig.watching(path), path))
+    files = ["--params-file", str(CONFIG)]
+    with running_graph(tmp_path) as graph:
+        tracker = graph.start("tracker", {"use_sim_time": True}, files)
+        points = graph.record(PointStamped, "marker")
+        playing = {"input": str(bag), "rate": 20, "pause": 0.1}
+        replay = graph.start("replay", playing, files, vital=False)
+        graph.wait_for(lambda: points, "the first point")
+        tracker.process.send_signal(signal.SIGSTOP)
+        try:
+            graph.spin(2.0)
+            assert replay.process.poll() is None
+        finally:
+            tracker.process.send_signal(signal.SIGCONT)
+        assert finish(graph, replay) == 0
+        graph.wait_for(lambda: len(points) == len(path), "every point", seconds=10)
 
 
 def test_the_launch_file_scores_a_bag_and_exits(tmp_path):

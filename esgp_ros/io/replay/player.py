@@ -22,13 +22,14 @@ class Player:
         self._next: Cue | None = next(self._cues)
         self.clock = self._last_stamp = self._next.stamp
 
-    def advance(self, seconds: float) -> list[Cue]:
-        """Move the clock, and give the cues that have fallen due."""
+    def advance(self, seconds: float, most: int = MOST_CUES_AT_ONCE) -> list[Cue]:
+        """Move the clock, and give the cues that have fallen due. It waits for any past `most`."""
+        before = self.clock
         self.clock += round(seconds * NANOSECONDS)
         due: list[Cue] = []
         while self._next and self._last_stamp - _REWIND < self._next.stamp <= self.clock:
-            if len(due) == MOST_CUES_AT_ONCE:
-                self.clock = self._last_stamp
+            if len(due) == most:
+                self.clock = max(before, self._last_stamp)
                 return due
             due.append(self._next)
             self._last_stamp, self._next = self._next.stamp, next(self._cues, None)

@@ -18,7 +18,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from std_srvs.srv import Trigger
 
 from esgp_ros.errors import EsgpError, EsgpWarning
-from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.common import qos, receipts
 from esgp_ros.nodes.common.health import Health
 from esgp_ros.nodes.common.parameters import Changes, Chosen, declare_settings
 
@@ -36,6 +36,9 @@ class EsgpNode(Node):
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.advertise(DiagnosticArray, "/diagnostics", qos.reliable(10))
         self.every(1.0, self._publish_diagnostics, steady=True)
+        self.serve(
+            f"~/{receipts.SERVICE}", lambda: receipts.write_receipt(self, self._health.received)
+        )
 
     def declare(
         self,
