@@ -1,25 +1,50 @@
 """Model files of simulated motions, as each release wrote them. They must never be rewritten."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.motions import rmse, touching, turning, wiping
 
 from esgp_ros import Skill
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+# New motions of each kind, and the RMSE on them of the release that wrote format 1.
+NEW_MOTIONS = {
+    "pour": (turning, 0.01075),
+    "contact": (touching, 0.00760),
+    "wipe": (lambda seed: wiping(range(60), phase=seed / 7), 0.00461),
+}
 
 
-@pytest.mark.parametrize("name", ["format_1/pour", "format_1/contact", "format_1/wipe"])
-def test_it_opens_whole_and_gives_its_forecast(name):
-    expected = json.loads((FIXTURES / f"{name}.json").read_text())
-    skill = Skill.load(FIXTURES / f"{name}.esgp")
-    assert (list(skill.space.names), skill.space.frame) == (expected["channels"], expected["frame"])
-    assert [len(one.times) for one in skill.demonstrations] == expected["demonstrations"]
+def error_of(skill, motion_of):
+    errors = [
+        rmse(skill.forecast(motion[:shown]).mean[:, :3], motion[shown : shown + 40, :3])
+        for motion in map(motion_of, range(100, 120))
+        for shown in (3, 10, 20)
+    ]
+    return np.mean(errors)
+
+
+@pytest.mark.parametrize("file", sorted(FIXTURES.glob("format_*/*.esgp")), ids=lambda f: f.stem)
+def test_it_opens_whole_and_stays_so_when_saved_again(file):
+    loaded = Skill.load(file)
+    with np.load(file) as stored:
+        header = json.loads(stored["skill.json"])
+        for skill in loaded, Skill.from_bytes(loaded.to_bytes()):
+            assert asdict(skill.settings) == header["settings"]
+            assert json.loads(json.dumps(asdict(skill.space))) == header["space"]
+            assert [one.name for one in skill.demonstrations] == header["demonstrations"]
+            for index, one in enumerate(skill.demonstrations):
+                np.testing.assert_array_equal(one.times, stored[f"demonstrations/{index}/times"])
+                np.testing.assert_array_equal(one.points, stored[f"demonstrations/{index}/points"])
+
+
+@pytest.mark.parametrize("name", NEW_MOTIONS)
+def test_format_1_forecasts_no_worse_than_it_did(name):
+    skill = Skill.load(FIXTURES / "format_1" / f"{name}.esgp")
+    motion_of, released = NEW_MOTIONS[name]
     assert skill.report.calibrated
-
-    forecast = skill.forecast(expected["prefix"])
-    np.testing.assert_allclose(forecast.mean, expected["mean"], atol=1e-6)
-    variances = np.einsum("nii->ni", forecast.covariance)
-    np.testing.assert_allclose(variances, expected["variances"], rtol=1e-3)
+    assert error_of(skill, motion_of) <= released

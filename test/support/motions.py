@@ -49,3 +49,8 @@ def spread(forecast):
 
 def step_lengths(points):
     return np.linalg.norm(np.diff(points, axis=0), axis=1)
+
+
+def touching(seed):
+    """A longer arc that meets a wall, and slides along it."""
+    return np.minimum(arc(seed, 40, end=(0.45, 0.1, 0)), [0.2, 1, 1])

@@ -1,7 +1,7 @@
 """The public demonstrations, at 20 Hz and in metres, split into those that teach and that test.
 
 RAIL is by Rana et al. (Georgia Tech, 2020); RoboTasks9 is by Auddy, Hollenstein, Saveriano,
-Rodriguez-Sanchez and Piater.
+Rodriguez-Sanchez and Piater; Character Trajectories is by B. Williams (Edinburgh).
 """
 
 from collections.abc import Iterable, Iterator
@@ -32,6 +32,9 @@ _RAIL_TEACHERS, _RAIL_TESTED = range(1, 6), range(6, 11)
 _ROBOTASKS_TEACHING = 6
 # RoboTasks9 has no clock.
 _ROBOTASKS_SECONDS = 5.0
+_STROKES_A_LETTER, _PEN_RATE = 30, 200.0
+# From a sum of the files' normalised velocities to metres.
+_PEN_SCALE = np.array([48.87, 74.19]) * 0.0005 / 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +103,27 @@ def robotasks_poses() -> list[Split]:
             motion[:, 3:] *= np.sign(motion[0, 3:] @ poses[0][0, 3:])
         splits.append(Split(task, poses[:_ROBOTASKS_TEACHING], poses[_ROBOTASKS_TEACHING:]))
     return splits
+
+
+def characters() -> list[Split]:
+    """Twenty letters, of 0.4 to 1 s. Of each one's first 30 strokes, every third is tested."""
+    data = loadmat(data_file("characters/trajectories_train.mat"), simplify_cells=True)
+    splits = []
+    for index, letter in enumerate(data["key"], 1):
+        strokes = list(map(_pen_stroke, data["xtrain"][data["ytrain"] == index]))
+        splits.append(every_third(str(letter), strokes[:_STROKES_A_LETTER]))
+    return splits
+
+
+def every_third(name: str, motions: list[Array]) -> Split:
+    return Split(name, [one for i, one in enumerate(motions) if i % 3 != 2], motions[2::3])
+
+
+def _pen_stroke(velocities: Array) -> Array:
+    """The files hold (x, y, force) velocities, padded with zeros."""
+    moving = np.flatnonzero(np.abs(velocities).sum(axis=0))
+    points = velocities[:2, moving[0] : moving[-1] + 1].T.cumsum(axis=0) * _PEN_SCALE
+    return at_rate(np.arange(len(points)) / _PEN_RATE, points)
 
 
 def _rail_split(name: str, task: str, chosen: slice) -> Split:

@@ -76,10 +76,10 @@ TASKS = {
 }
 
 
-def simulated(name: str) -> Split:
-    """One of `TASKS`. It is the same every time."""
+def simulated(name: str, draw: str = "") -> Split:
+    """One of `TASKS`. It is the same every time; another `draw` shares no motion with it."""
     task = TASKS[name]
-    random = np.random.default_rng(list(name.encode()))
+    random = np.random.default_rng(list((name + draw).encode()))
     routes = [np.array(route) / 100 for route in task.routes]
     motions = [
         _motion(task, routes[turn % len(routes)], random) for turn in range(task.taught + _TESTED)

@@ -16,7 +16,7 @@ _TRACKING_NOISE, _ONSET_DISTANCE = 0.005, 0.01
 def run(settings: BenchSettings) -> list[Row]:
     tasks = {"rail-camera": [through_camera(split) for split in rail()]}
     if not settings.quick:
-        tasks["rail-three"] = [_three_taught(split) for split in rail()]
+        tasks["rail-three"] = [three_taught(split) for split in rail()]
         tasks["rail-two-goals"] = rail_both_goals()
         tasks["rail-writing"] = rail_writing()
     for name in list(TASKS)[:1] if settings.quick else TASKS:
@@ -35,7 +35,7 @@ def through_camera(split: Split) -> Split:
     return Split(split.name, tracked(train), test, tracked(test))
 
 
-def _three_taught(split: Split) -> Split:
+def three_taught(split: Split) -> Split:
     """Three people show one of the three starts each."""
     return Split(split.name, split.train[:9:4], split.test)
 

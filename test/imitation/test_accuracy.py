@@ -1,0 +1,28 @@
+"""Accuracy on real motions, by the benchmarks' protocol. A loss of 10% breaks each bound."""
+
+import numpy as np
+import pytest
+from support.motions import rmse
+from support.needs import need_modules
+
+need_modules("pooch", "joblib")
+
+from esgp_ros import Skill  # noqa: E402
+from esgp_ros.bench.imitation import datasets  # noqa: E402
+
+# RMSE in cm, for a prefix of 3 points, 25% and 50%: about 5% above what is measured.
+BOUNDS = {
+    "rail": [5.6, 3.32, 1.76],
+    "robotasks": [4.72, 3.16, 1.97],
+    "characters": [0.417, 0.415, 0.385],
+}
+
+
+@pytest.mark.parametrize("name", BOUNDS)
+def test_real_motions_are_forecast_as_well_as_they_were(data_dir, name):
+    errors = {prefix: [] for prefix in datasets.PREFIXES}
+    for split in getattr(datasets, name)():
+        skill = Skill.learn(split.train)
+        for prefix, own in errors.items():
+            own += [rmse(skill.forecast(seen).mean, rest) for seen, rest in split.trials(prefix)]
+    np.testing.assert_array_less([100 * np.mean(own) for own in errors.values()], BOUNDS[name])
