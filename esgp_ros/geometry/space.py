@@ -49,8 +49,10 @@ class Space:
         return cls(tuple(f"c{column}" for column in range(count)), (Kind.PLAIN,) * count)
 
     @classmethod
-    def position(cls, frame: str = "") -> "Space":
-        return cls(POSITION_AXES, (Kind.POSITION,) * 3, frame)
+    def position(cls, frame: str = "", extras: Sequence[str] = ()) -> "Space":
+        """A position, then plain channels such as a gripper's opening."""
+        kinds = (Kind.POSITION,) * 3 + (Kind.PLAIN,) * len(extras)
+        return cls((*POSITION_AXES, *extras), kinds, frame)
 
     @classmethod
     def pose(cls, frame: str = "", extras: Sequence[str] = ()) -> "Space":
