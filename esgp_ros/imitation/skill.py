@@ -13,7 +13,7 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.dynamics.parts import Parts
 from esgp_ros.imitation.file import archive, model_file
 from esgp_ros.imitation.forecast import Forecast
-from esgp_ros.imitation.lesson import listed, prepared
+from esgp_ros.imitation.preparation import listed, prepared
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.settings import SkillSettings

@@ -17,7 +17,7 @@ from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
 from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live import segmentation
-from esgp_ros.live.outliers import Observation, Verdict
+from esgp_ros.live.outliers import Filtered, Observation
 from esgp_ros.live.segmentation import CutSettings
 
 # The rate at which a recording is searched for rests, for the hint to use `cut`.
@@ -144,7 +144,7 @@ def _seems_several(motion: Demonstration) -> bool:
     rows = np.unique(np.searchsorted(motion.times, ticks))
     thinned = [Observation(motion.times[row], motion.points[row]) for row in rows]
     cutter = segmentation.Cutter(motion.space, CutSettings())
-    return len(cutter.push(Verdict(thinned)) + cutter.finish()) > 1
+    return len(cutter.push(Filtered(thinned)) + cutter.finish()) > 1
 
 
 def _cut(name: str, track: Track, cutting: CutSettings) -> list[Demonstration]:

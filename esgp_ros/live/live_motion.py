@@ -10,7 +10,7 @@ from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.forecast import Forecast, Status
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live.follower_settings import Wishes
-from esgp_ros.live.outliers import Observation, Ruler
+from esgp_ros.live.outliers import Metric, Observation
 from esgp_ros.live.playback import Plan, Playback
 
 
@@ -97,5 +97,5 @@ def is_at_an_end(point: Array, library: SkillLibrary, margin: float) -> bool:
         for skill in library.values()
         for shown in skill.demonstrations
     ]
-    to_start, to_end = Ruler(space)(np.array(tips), point).min(axis=0)
+    to_start, to_end = Metric(space)(np.array(tips), point).min(axis=0)
     return bool(to_end + margin < to_start)

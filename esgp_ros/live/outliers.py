@@ -26,7 +26,7 @@ _LARGEST_VALUE = 1e9
 
 
 @dataclass(frozen=True)
-class GateSettings(Settings):
+class OutlierSettings(Settings):
     max_gap: float = setting(0.5, "seconds with no point that end a motion", above=0)
     max_speed: float = setting(4.0, "m/s; a faster step is a spike and is rejected", above=0)
 
@@ -51,7 +51,7 @@ class Observation(NamedTuple):
     covariance: Array | None = None
 
 
-class Verdict(NamedTuple):
+class Filtered(NamedTuple):
     """`accepted` points are good. If `broken` is set, they do not continue the earlier ones."""
 
     accepted: list[Observation]
@@ -59,7 +59,7 @@ class Verdict(NamedTuple):
     rejected: tuple[str, ...] = ()
 
 
-class Ruler:
+class Metric:
     """Distances in metres between points of any space. A radian counts as `METRES_PER_RADIAN`."""
 
     def __init__(self, space: Space, plain: bool = True) -> None:
@@ -77,18 +77,18 @@ class Ruler:
         return distances
 
 
-class Gate:
+class OutlierFilter:
     """Takes points as they come. A stretch's first point waits for a second that bears it out."""
 
-    def __init__(self, space: Space, settings: GateSettings) -> None:
+    def __init__(self, space: Space, settings: OutlierSettings) -> None:
         self._space = space
         self._settings = settings
         # A plain channel has no known unit, and a gripper may well snap from 0 to 1.
-        self._distance = Ruler(space, plain=False)
+        self._distance = Metric(space, plain=False)
         self._last: Observation | None = None
         self._suspects: list[Observation] = []
 
-    def push(self, time: float, point: ArrayLike, covariance: Array | None = None) -> Verdict:
+    def push(self, time: float, point: ArrayLike, covariance: Array | None = None) -> Filtered:
         """Raises `EsgpError`, and changes nothing, for a point that is malformed in itself."""
         new = Observation(float(finite_array(time, "a time", ())), self._checked(point), covariance)
         if self._last is None:
@@ -96,14 +96,14 @@ class Gate:
         if self._follows(self._last, new) and not self._sides_with_suspects(self._last, new):
             faults = self._dismiss(self._suspects, self._last)
             self._last, self._suspects = new, []
-            return Verdict([new], rejected=faults)
+            return Filtered([new], rejected=faults)
         faults = ()
         if self._suspects and not self._follows(self._suspects[-1], new):
             faults, self._suspects = self._dismiss(self._suspects, self._last), []
         self._suspects.append(new)
         if len(self._suspects) < _SUSPECTS_FOR_A_BREAK:
-            return Verdict([], rejected=faults)
-        verdict = Verdict(self._suspects, self._break(self._last, self._suspects[0]))
+            return Filtered([], rejected=faults)
+        verdict = Filtered(self._suspects, self._break(self._last, self._suspects[0]))
         self._last, self._suspects = new, []
         return verdict
 
@@ -115,14 +115,14 @@ class Gate:
             quaternions.normalized(checked[columns])
         return checked
 
-    def _begin(self, new: Observation) -> Verdict:
+    def _begin(self, new: Observation) -> Filtered:
         for first in reversed(self._suspects):
             if self._follows(first, new):
                 others = [suspect for suspect in self._suspects if suspect is not first]
                 self._last, self._suspects = new, []
-                return Verdict([first, new], rejected=self._dismiss(others, first))
+                return Filtered([first, new], rejected=self._dismiss(others, first))
         dropped, self._suspects = self._suspects[:-1], [*self._suspects[-1:], new]
-        return Verdict([], rejected=self._dismiss(dropped, new))
+        return Filtered([], rejected=self._dismiss(dropped, new))
 
     def _follows(self, earlier: Observation, later: Observation) -> bool:
         elapsed = later.time - earlier.time

@@ -8,7 +8,7 @@ from esgp_ros.arrays import Array
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.forecast import Forecast
-from esgp_ros.live.outliers import Ruler
+from esgp_ros.live.outliers import Metric
 
 # A change of course adds at most about this speed, in m/s, and takes at least this many seconds.
 _FADE_SPEED = 0.25
@@ -64,7 +64,7 @@ class Playback:
         period = float(whole.times[0])
         remaining = max(1, len(whole.times) - behind)
         steps = np.arange(remaining)
-        apart = Ruler(space)(_held(old.mean, played + steps), _held(whole.mean, behind + steps))
+        apart = Metric(space)(_held(old.mean, played + steps), _held(whole.mean, behind + steps))
         needed = int(np.ceil(apart.max() / _FADE_SPEED / period))
         steps = np.arange(max(remaining, needed))
         fade = min(len(steps), max(needed, _SHORTEST_FADE / period))

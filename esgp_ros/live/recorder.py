@@ -2,7 +2,7 @@
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Space
-from esgp_ros.live.outliers import Reason, Verdict
+from esgp_ros.live.outliers import Filtered, Reason
 from esgp_ros.live.segmentation import CutSettings, Cutter, Episode, Stretch, is_too_long
 from esgp_ros.live.stream import Reading, Stream
 
@@ -51,7 +51,7 @@ class Recorder:
     def abandon(self) -> None:
         self._cutter, self._take, self.is_started = None, None, False
 
-    def _extend_take(self, verdict: Verdict, space: Space) -> list[Episode]:
+    def _extend_take(self, verdict: Filtered, space: Space) -> list[Episode]:
         if verdict.broken and self._take and self._take.has_moved:
             return self.stop(verdict.broken)
         if verdict.broken or self._take is None:

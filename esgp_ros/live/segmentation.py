@@ -11,7 +11,14 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.live.outliers import Gate, GateSettings, Observation, Reason, Ruler, Verdict
+from esgp_ros.live.outliers import (
+    Filtered,
+    Metric,
+    Observation,
+    OutlierFilter,
+    OutlierSettings,
+    Reason,
+)
 from esgp_ros.settings import setting
 
 MAX_SAMPLES = 200_000
@@ -24,7 +31,7 @@ _CREEP = 0.15
 
 
 @dataclass(frozen=True)
-class RestSettings(GateSettings):
+class RestSettings(OutlierSettings):
     rest_radius: float = setting(0.012, "metres within which a resting hand stays", above=0)
     rest_time: float = setting(0.8, "seconds of rest that end a motion", above=0)
     min_travel: float = setting(0.04, "metres from rest that begin a motion", above=0)
@@ -50,7 +57,7 @@ class Stretch:
         self.has_moved = False
         self._space = space
         self._settings = settings
-        self._distance = Ruler(space)
+        self._distance = Metric(space)
 
     @property
     def duration(self) -> float:
@@ -142,7 +149,7 @@ class Cutter:
     def is_moving(self) -> bool:
         return self._stretch.has_moved
 
-    def push(self, verdict: Verdict) -> list[Episode]:
+    def push(self, verdict: Filtered) -> list[Episode]:
         episodes = self.finish(verdict.broken) if verdict.broken else []
         for time, point, _ in verdict.accepted:
             stretch = self._stretch
@@ -173,7 +180,7 @@ class Cutter:
         """Whether `motion` leaves from the last one's end, and makes for that one's start."""
         if self._previous is None:
             return False
-        distance, (start, end) = Ruler(self._space), self._previous.points[[0, -1]]
+        distance, (start, end) = Metric(self._space), self._previous.points[[0, -1]]
         span = distance(start, end)
         return bool(
             span > self._settings.min_travel
@@ -188,7 +195,7 @@ def is_too_long(stretch: Stretch, settings: CutSettings) -> bool:
 
 def cut(recording: Demonstration, settings: CutSettings) -> list[Demonstration]:
     """The motions in `recording`, as the live learner would cut them. Faults give warnings."""
-    gate, cutter = Gate(recording.space, settings), Cutter(recording.space, settings)
+    gate, cutter = OutlierFilter(recording.space, settings), Cutter(recording.space, settings)
     episodes: list[Episode] = []
     rejected: list[str] = []
     for time, point in zip(recording.times.tolist(), recording.points, strict=True):

@@ -9,7 +9,7 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.live.outliers import Gate, GateSettings, Verdict
+from esgp_ros.live.outliers import Filtered, OutlierFilter, OutlierSettings
 
 
 class Reading(NamedTuple):
@@ -30,24 +30,24 @@ class Reading(NamedTuple):
 class Stream:
     """What `wanted` leaves open is fixed by the first good points, so frames are never mixed."""
 
-    def __init__(self, wanted: Space | None, settings: GateSettings) -> None:
+    def __init__(self, wanted: Space | None, settings: OutlierSettings) -> None:
         self.wanted = wanted
         self.latest: Reading | None = None
         self._settings = settings
-        self._gate: Gate | None = None
+        self._gate: OutlierFilter | None = None
         self._is_fixed = False
 
     def restart(self) -> None:
         """Let the next point begin a new stretch, whatever came before it."""
         self._gate = None
 
-    def push(self, reading: Reading) -> Verdict:
+    def push(self, reading: Reading) -> Filtered:
         """Raises `EsgpError` for a malformed point, and warns of one that is rejected."""
         if self.wanted:
             reading = reading.matched_to(self.wanted)
         gate = self._gate
         if gate is None or self.latest is None or self.latest.space != reading.space:
-            gate = Gate(reading.space, self._settings)
+            gate = OutlierFilter(reading.space, self._settings)
         verdict = gate.push(reading.time, reading.point, reading.covariance)
         if verdict.accepted or gate is not self._gate or not self._is_fixed:
             self.latest = reading

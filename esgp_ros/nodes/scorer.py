@@ -21,7 +21,7 @@ from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.io.bags.writer import BagWriter
-from esgp_ros.live.outliers import GateSettings
+from esgp_ros.live.outliers import OutlierSettings
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.frames import FrameSettings
@@ -43,7 +43,7 @@ class ScorerSettings(Settings):
     model: str = setting("", "the generator's .esgp file or library folder")
     output: str = setting("", "a new folder for the MCAP bag and scores.json; empty saves nothing")
     max_gap: float = setting(
-        GateSettings.max_gap, "seconds with no point that end a motion", above=0
+        OutlierSettings.max_gap, "seconds with no point that end a motion", above=0
     )
     linger: float = setting(
         2.0, "seconds of silence to wait for, once /clock has lost its publisher", minimum=0

@@ -8,7 +8,7 @@ from esgp_ros import EsgpError
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.live.outliers import Gate, GateSettings, Reason
+from esgp_ros.live.outliers import OutlierFilter, OutlierSettings, Reason
 from esgp_ros.live.segmentation import CutSettings, Stretch, cut
 from esgp_ros.sim.reaches import with_rests
 
@@ -17,7 +17,7 @@ TIMES = np.arange(len(REACH)) / RATE
 
 
 def through_gate(times, points, space=TABLE):
-    gate = Gate(space, GateSettings())
+    gate = OutlierFilter(space, OutlierSettings())
     verdicts = [gate.push(time, point) for time, point in zip(times, points, strict=True)]
     return (
         [observation.time for verdict in verdicts for observation in verdict.accepted],
@@ -71,7 +71,7 @@ def test_stamps_that_are_never_filled_in_are_named():
 )
 def test_a_malformed_pose_is_an_error(point):
     with pytest.raises(EsgpError):
-        Gate(Space.pose(), GateSettings()).push(0.0, point)
+        OutlierFilter(Space.pose(), OutlierSettings()).push(0.0, point)
 
 
 def test_a_flip_of_the_quaternions_sign_is_no_spike():
@@ -82,7 +82,7 @@ def test_a_flip_of_the_quaternions_sign_is_no_spike():
 @pytest.mark.parametrize("seed", range(10))
 def test_whatever_comes_in_each_stretch_is_in_order_and_within_the_speed(seed):
     rng = np.random.default_rng(seed)
-    gate, last, count = Gate(TABLE, GateSettings()), None, 0
+    gate, last, count = OutlierFilter(TABLE, OutlierSettings()), None, 0
     times = np.cumsum(rng.choice([0.05, 0.0, -1.0, 3.0], 300, p=[0.85, 0.05, 0.05, 0.05]))
     points = rng.normal(size=(300, 3)) * rng.choice([0.005, 1.0], (300, 1), p=[0.9, 0.1])
     for time, point in zip(times, points, strict=True):

@@ -4,7 +4,7 @@ from scipy.io import loadmat
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Space
-from esgp_ros.live.outliers import Gate, GateSettings, Reason
+from esgp_ros.live.outliers import OutlierFilter, OutlierSettings, Reason
 from esgp_ros.sim.stereo_rig import Ball, SyntheticRig
 from esgp_ros.vision.tracker import LEFT, RIGHT, StereoTracker, TrackerSettings
 from esgp_ros.vision.tracking.advice import advice
@@ -103,7 +103,7 @@ def test_tracking_resumes_at_once_after_missing_frames():
 
 def through_the_gate(outputs):
     """The points that reach a learner or a generator, and the reasons that end a motion."""
-    gate = Gate(Space.position(), GateSettings())
+    gate = OutlierFilter(Space.position(), OutlierSettings())
     verdicts = [gate.push(frame / 20, point) for frame, point in points_by_frame(outputs).items()]
     accepted = {round(20 * own.time): own.point for each in verdicts for own in each.accepted}
     return accepted, [verdict.broken for verdict in verdicts if verdict.broken]

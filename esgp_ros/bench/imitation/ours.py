@@ -5,7 +5,7 @@ from functools import partial
 
 from esgp_ros.arrays import Array
 from esgp_ros.imitation.dynamics.parts import Parts
-from esgp_ros.imitation.lesson import prepared
+from esgp_ros.imitation.preparation import prepared
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.imitation.training import train

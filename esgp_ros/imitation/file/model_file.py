@@ -16,7 +16,7 @@ from esgp_ros.core.reservoir import Reservoir
 from esgp_ros.core.sparse import SparsePosterior
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.imitation import lesson
+from esgp_ros.imitation import preparation
 from esgp_ros.imitation.chart import Chart
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.dynamics.exemplars import Exemplars
@@ -102,7 +102,7 @@ def _trained(header: Any, members: Mapping[str, bytes]) -> Trained:
         times, points = _arrays(f"demonstrations/{index}", members, ("times", "points"))
         taught.append(Demonstration(times, points, space, str(name)))
     exemplars = [taught[index].points for index in header["exemplars"]]
-    lesson.check_size([len(points) - 1 for points in exemplars], space, settings.rate)
+    preparation.check_size([len(points) - 1 for points in exemplars], space, settings.rate)
     motions = [chart.flatten_motion(points) for points in exemplars]
 
     scale = _positive(header["covariance_scale"])
