@@ -2,7 +2,7 @@ import numpy as np
 from scipy import special, stats
 
 from esgp_ros.core.kernels import RBF
-from esgp_ros.core.latent.gating import OutlierFilter
+from esgp_ros.core.latent.gating import Gate
 
 KERNEL = RBF(1.5, 1.0)
 INPUTS = np.array([[-1.5], [-0.7], [0.0], [0.6], [1.4]])
@@ -21,28 +21,26 @@ def integrated(inputs, shares, points):
 
 
 def test_expectation_propagation_is_close_to_the_exact_posterior():
-    gate = OutlierFilter.condition(KERNEL, INPUTS, SHARES, sweeps=30)
+    gate = Gate.condition(KERNEL, INPUTS, SHARES, sweeps=30)
     np.testing.assert_allclose(gate(POINTS), integrated(INPUTS, SHARES, POINTS), atol=0.01)
 
 
 def test_left_out_odds_are_those_of_a_gate_that_never_saw_the_point():
-    odds = OutlierFilter.condition(KERNEL, INPUTS, SHARES, sweeps=30).left_out_odds()
+    odds = Gate.condition(KERNEL, INPUTS, SHARES, sweeps=30).left_out_odds()
     exact = [integrated(INPUTS[~out], SHARES[~out], INPUTS[out]) for out in np.eye(5, dtype=bool)]
     np.testing.assert_allclose(special.expit(odds), np.ravel(exact), atol=0.02)
 
 
 def test_a_point_with_an_even_share_is_ignored():
-    without = OutlierFilter.condition(KERNEL, INPUTS, SHARES, sweeps=10)
-    more = OutlierFilter.condition(
-        KERNEL, np.vstack([INPUTS, [1.0]]), np.append(SHARES, 0.5), sweeps=10
-    )
+    without = Gate.condition(KERNEL, INPUTS, SHARES, sweeps=10)
+    more = Gate.condition(KERNEL, np.vstack([INPUTS, [1.0]]), np.append(SHARES, 0.5), sweeps=10)
     np.testing.assert_allclose(more(POINTS), without(POINTS), atol=1e-6)
 
 
 def test_improving_finds_the_input_that_matters():
     inputs = np.random.default_rng(0).normal(size=(60, 2))
     shares = (inputs[:, 0] > 0).astype(float)
-    gate = OutlierFilter.condition(RBF(3.0, np.ones(2)), inputs, shares, sweeps=5)
+    gate = Gate.condition(RBF(3.0, np.ones(2)), inputs, shares, sweeps=5)
     for _ in range(5):
         gate = gate.improved(shares)
     assert gate.kernel.length_scales[1] > 3 * gate.kernel.length_scales[0]

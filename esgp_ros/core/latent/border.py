@@ -9,7 +9,7 @@ from esgp_ros.core.evidence import Hyperparameters
 from esgp_ros.core.kernels import Kernel, Matern52
 from esgp_ros.core.latent.assignments import Sweep, gibbs_sweep
 from esgp_ros.core.latent.augmented import Kinds, augmented, best_kind, refit
-from esgp_ros.core.latent.gating import OutlierFilter
+from esgp_ros.core.latent.gating import Gate
 from esgp_ros.core.latent.projected import Projected
 from esgp_ros.core.latent.regimes import Split
 
@@ -23,7 +23,7 @@ MAX_PRIOR_ODDS = 8.0  # So that a point's target can always overrule the gate.
 class Border(NamedTuple):
     labels: Array  # (n_points,) booleans
     fit: Hyperparameters  # of a kernel over the inputs and the label
-    gate: OutlierFilter
+    gate: Gate
 
     @property
     def metric(self) -> tuple[float, Array]:
@@ -41,9 +41,7 @@ def trace_border(
 ) -> Border:
     """Let the gate be the labels' prior, and the targets' verdict on each label teach the gate."""
     labels, fit, _ = split
-    gate = OutlierFilter.condition(
-        _gate_kernel(inputs.shape[1]), inputs, 0.02 + 0.96 * labels, sweeps=5
-    )
+    gate = Gate.condition(_gate_kernel(inputs.shape[1]), inputs, 0.02 + 0.96 * labels, sweeps=5)
     for number in range(ROUNDS):
         labels, shares = _relabel(Border(labels, fit, gate), targets, rng)
         gate = gate.improved(shares)

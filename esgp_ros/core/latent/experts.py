@@ -9,7 +9,7 @@ from esgp_ros.arrays import Array
 from esgp_ros.core.gp import Posterior, Prediction
 from esgp_ros.core.kernels import Kernel
 from esgp_ros.core.latent.augmented import Problem, augmented, mix
-from esgp_ros.core.latent.gating import OutlierFilter
+from esgp_ros.core.latent.gating import Gate
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class Experts:
     """All on standardised data."""
 
     posterior: Posterior  # on the inputs and the label
-    gate: OutlierFilter
+    gate: Gate
 
     @classmethod
     def of(
@@ -26,7 +26,7 @@ class Experts:
         kernel: Kernel,
         noise: float,
         labels: Array,
-        gate: OutlierFilter,
+        gate: Gate,
         rng: np.random.Generator,
     ) -> "Experts":
         """`labels` are those of the problem's subset."""
@@ -44,7 +44,7 @@ def _all_labels(
     kernel: Kernel,
     noise: float,
     known: Array,
-    gate: OutlierFilter,
+    gate: Gate,
     rng: np.random.Generator,
 ) -> Array:
     """The `known` labels of the subset, and for any others a draw given those."""

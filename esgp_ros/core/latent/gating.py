@@ -27,7 +27,7 @@ class Sites(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class OutlierFilter:
+class Gate:
     """The approximate posterior of ξ."""
 
     kernel: Kernel
@@ -39,7 +39,7 @@ class OutlierFilter:
     @classmethod
     def condition(
         cls, kernel: Kernel, inputs: Array, shares: Array, sweeps: int, sites: Sites | None = None
-    ) -> "OutlierFilter":
+    ) -> "Gate":
         """Fit to `shares`, each point's π, by `sweeps` updates of all the sites at once."""
         matrix = kernel(inputs, inputs)
         sites = sites or Sites(np.full(len(inputs), MIN_PRECISION), np.zeros(len(inputs)))
@@ -49,7 +49,7 @@ class OutlierFilter:
             gate = cls(kernel, inputs, sites, *_solve(matrix, sites))
         return gate
 
-    def improved(self, shares: Array) -> "OutlierFilter":
+    def improved(self, shares: Array) -> "Gate":
         """One step up EP's evidence in the kernel's parameters, then a fit to `shares`."""
         return self.condition(self._better_kernel(), self.inputs, shares, 3, self.sites)
 

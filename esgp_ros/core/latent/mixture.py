@@ -11,7 +11,7 @@ from esgp_ros.core.gp import Prediction
 from esgp_ros.core.latent.augmented import AugmentedSettings, Problem, Units, mix
 from esgp_ros.core.latent.border import trace_border
 from esgp_ros.core.latent.experts import Experts
-from esgp_ros.core.latent.gating import OutlierFilter
+from esgp_ros.core.latent.gating import Gate
 from esgp_ros.core.latent.hmc import split_r_hat
 from esgp_ros.core.latent.mixture_chain import Sampler, State
 from esgp_ros.core.latent.regimes import find_splits
@@ -80,11 +80,7 @@ class MixtureGP(AugmentedSettings):
 
 
 def _draws(
-    chain: list[State],
-    sampler: Sampler,
-    gate: OutlierFilter,
-    problem: Problem,
-    rng: np.random.Generator,
+    chain: list[State], sampler: Sampler, gate: Gate, problem: Problem, rng: np.random.Generator
 ) -> Iterator[Experts]:
     for index in evenly_spaced(len(chain), KEPT_DRAWS):
         state = chain[index]
