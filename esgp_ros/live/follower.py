@@ -15,7 +15,7 @@ from esgp_ros.live.follower_settings import FollowSettings, Wishes
 from esgp_ros.live.live_motion import LiveMotion, is_at_an_end
 from esgp_ros.live.outliers import Observation, Reason
 from esgp_ros.live.playback import Plan
-from esgp_ros.live.segmentation import Stretch
+from esgp_ros.live.rest import RestDetector
 from esgp_ros.live.stream import Reading, Stream
 
 
@@ -63,7 +63,7 @@ class Follower:
         self._clock = clock
         self._heard_at = clock()
         self._stream = Stream(library.space, settings)
-        self._stretch: Stretch | None = None
+        self._rest: RestDetector | None = None
         self._moved_at = 0.0
         self.is_catching_up = False
         self._wait = _Wait.NOTHING
@@ -95,7 +95,7 @@ class Follower:
 
     def reset(self) -> None:
         """Forget the motion and the goal. The next point begins a new motion."""
-        self.goal = self._stretch = None
+        self.goal = self._rest = None
         self._stream.restart()
         self._stream.wanted = self.library.space
         self._clear()
@@ -103,8 +103,8 @@ class Follower:
     def offer(self, library: SkillLibrary) -> None:
         """Use these skills from the next motion on, or now if there is none under way."""
         self.next_library = library
-        stretch, state = self._stretch, self.state
-        resting = stretch and not stretch.has_moved and stretch.is_at_rest()
+        rest, state = self._rest, self.state
+        resting = rest and not rest.has_moved and rest.is_at_rest
         if self.motion is None or self._wait != _Wait.NOTHING:
             self._swap()
         elif state == State.FINISHED or (resting and state != State.PLAYING):
@@ -122,7 +122,7 @@ class Follower:
         stream = self._stream
         verdict = stream.push(reading)
         if verdict.broken:
-            self._stretch = None
+            self._rest = None
             # A motion that is being played needs no input, so only a rewound recording ends it.
             if self.state != State.PLAYING or verdict.broken == Reason.REWIND:
                 self._clear()
@@ -173,22 +173,21 @@ class Follower:
         return step
 
     def _accept(self, observation: Observation) -> None:
-        stretch = self._stretch = self._stretch or Stretch(self.space, self._settings)
-        stretch.append(observation.time, observation.point)
-        stretch.forget_old()
+        rest = self._rest = self._rest or RestDetector(self.space, self._settings)
+        rest.push(observation.time, observation.point)
         if self._wait in (_Wait.REST, _Wait.RETURN):
-            if stretch.is_at_rest():
-                stretch.settle()
+            if rest.is_at_rest:
+                rest.settle()
                 self._await_next()
         elif self._wait == _Wait.MOVEMENT:
-            if stretch.has_moved:
-                self._set_off(stretch.since_onset())
+            if rest.has_moved:
+                self._set_off(rest.since_onset())
         elif self.state != State.PLAYING:
             motion = self._follow([observation])
-            if not stretch.has_moved or not stretch.is_at_rest():
+            if not rest.has_moved or not rest.is_at_rest:
                 self._moved_at = observation.time
             elif not motion.is_committed:
-                self._on_rest(motion, stretch)
+                self._on_rest(motion, rest)
 
     def _await_next(self) -> None:
         if self._wait == _Wait.RETURN and self._settings.mode == "follow":
@@ -215,16 +214,16 @@ class Follower:
         motion.is_committed = self._settings.mode == "complete" and motion.is_familiar
         return motion
 
-    def _on_rest(self, motion: LiveMotion, stretch: Stretch) -> None:
+    def _on_rest(self, motion: LiveMotion, rest: RestDetector) -> None:
         """A rest is the end, or a pause, or the start of the next motion after the way back."""
         motion.observe()
-        pause = stretch.times[-1] - self._moved_at + self._settings.rest_time
+        pause = rest.time - self._moved_at + self._settings.rest_time
         if motion.is_familiar and motion.session.finished:
-            stretch.settle()
+            rest.settle()
             self._wait = _Wait.MOVEMENT
             self._swap()
         elif not motion.is_familiar or pause >= self._settings.max_pause:
-            stretch.settle()
+            rest.settle()
             self._clear()
 
     def _clear(self) -> None:
@@ -237,5 +236,5 @@ class Follower:
             return
         if self.next_library.space != self.library.space:
             self._stream = Stream(self.next_library.space, self._settings)
-            self.goal = self._stretch = None
+            self.goal = self._rest = None
         self.library, self.next_library = self.next_library, None

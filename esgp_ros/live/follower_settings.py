@@ -7,7 +7,7 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.live.segmentation import RestSettings
+from esgp_ros.live.rest import RestSettings
 from esgp_ros.settings import Settings, setting
 
 

@@ -10,7 +10,8 @@ from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.forecast import Forecast, Status
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live.follower_settings import Wishes
-from esgp_ros.live.outliers import Metric, Observation
+from esgp_ros.live.metric import Metric
+from esgp_ros.live.outliers import Observation
 from esgp_ros.live.playback import Plan, Playback
 
 

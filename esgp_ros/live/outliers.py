@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry import quaternions
-from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.geometry.space import Space
+from esgp_ros.live.metric import Metric
 from esgp_ros.settings import Settings, setting
 
-METRES_PER_RADIAN = 0.25
 # Metres that noise may add to a step, however short the time between two points.
 _NOISE_ALLOWANCE = 0.03
 _SUSPECTS_FOR_A_BREAK = 3
@@ -57,24 +57,6 @@ class Filtered(NamedTuple):
     accepted: list[Observation]
     broken: Reason | None = None
     rejected: tuple[str, ...] = ()
-
-
-class Metric:
-    """Distances in metres between points of any space. A radian counts as `METRES_PER_RADIAN`."""
-
-    def __init__(self, space: Space, plain: bool = True) -> None:
-        lengths = {Kind.POSITION: 1.0, Kind.JOINT: METRES_PER_RADIAN, Kind.PLAIN: float(plain)}
-        self._weights = np.array([lengths.get(kind, 0.0) for kind in space.kinds])
-        self._quaternions = space.quaternions
-        self._markers = max(1, len(space.columns(Kind.POSITION)) // 3)
-
-    def __call__(self, points: Array, reference: Array) -> Array:
-        squares = np.sum(((points - reference) * self._weights) ** 2, axis=-1) / self._markers
-        for columns in self._quaternions:
-            turn = quaternions.difference(points[..., columns], reference[..., columns])
-            squares = squares + METRES_PER_RADIAN**2 * np.sum(turn**2, axis=-1)
-        distances: Array = np.sqrt(squares)
-        return distances
 
 
 class OutlierFilter:

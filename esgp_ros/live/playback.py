@@ -8,7 +8,7 @@ from esgp_ros.arrays import Array
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.forecast import Forecast
-from esgp_ros.live.outliers import Metric
+from esgp_ros.live.metric import Metric
 
 # A change of course adds at most about this speed, in m/s, and takes at least this many seconds.
 _FADE_SPEED = 0.25

@@ -11,14 +11,14 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.live.metric import Metric
 from esgp_ros.live.outliers import (
     Filtered,
-    Metric,
     Observation,
     OutlierFilter,
-    OutlierSettings,
     Reason,
 )
+from esgp_ros.live.rest import RestSettings
 from esgp_ros.settings import setting
 
 MAX_SAMPLES = 200_000
@@ -28,13 +28,6 @@ _LEAD = 2.0
 _WINDOW_POINTS = 32
 # The share of `rest_radius` by which a resting hand may drift in half of `rest_time`.
 _CREEP = 0.15
-
-
-@dataclass(frozen=True)
-class RestSettings(OutlierSettings):
-    rest_radius: float = setting(0.012, "metres within which a resting hand stays", above=0)
-    rest_time: float = setting(0.8, "seconds of rest that end a motion", above=0)
-    min_travel: float = setting(0.04, "metres from rest that begin a motion", above=0)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,214 @@
+"""The one definition of rest, for every stream, live and offline.
+
+A rest begins once every channel has kept within `rest_radius` of one value for `rest_time`, and has
+not drifted. It lasts until a channel leaves that radius. A noisy channel gets a wider one.
+"""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.live.metric import Metric, orientation_coordinates
+from esgp_ros.live.outliers import Observation, OutlierSettings
+from esgp_ros.settings import setting
+
+# Rest is judged on at most this many points of each `rest_time`, whatever the input's rate.
+_WINDOW_POINTS = 25
+# The share of `rest_radius` by which the halves of a resting window may differ, beyond noise.
+_DRIFT = 0.15
+# Noise widens the radius to this many standard deviations, and up to this many times itself.
+_SIGMAS, _WIDEST = 4.0, 3.0
+# A plain channel has no known unit, so this share of its range counts as noise too.
+_RESOLUTION = 0.02
+# Noise is measured on no fewer points than this, which a slow stream takes seconds to give.
+_NOISE_POINTS = 16
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class RestSettings(OutlierSettings):
+    rest_radius: float = setting(
+        0.012, "metres, or a channel's own units, within which a resting hand stays", above=0
+    )
+    rest_time: float = setting(0.8, "seconds within rest_radius that make a rest", above=0)
+    min_travel: float = setting(0.04, "metres from rest that begin a motion", above=0)
+
+
+class RestDetector:
+    """Give `push` each point of an unbroken stream. It remembers the last `memory` seconds.
+
+    Attributes:
+        is_at_rest: whether the stream is resting now.
+        has_moved: whether it has gone `min_travel` from its first point, or since `settle`.
+        time: that of the last point.
+    """
+
+    def __init__(self, space: Space, settings: RestSettings, memory: float = 3.0) -> None:
+        self.is_at_rest = self.has_moved = False
+        self.time = 0.0
+        self._settings = settings
+        self._memory = max(memory, settings.rest_time)
+        self._channels = _Channels(space)
+        self._distance = Metric(space, plain=False)
+        self._recent: list[Observation] = []
+        self._times: list[float] = []
+        self._values: list[Array] = []
+        self._origin: Array | None = None
+        self._rest_began = 0.0
+        self._centre = self._radii = np.zeros(0)
+        self._lowest, self._highest = np.array(np.inf), np.array(-np.inf)
+
+    @property
+    def rest_duration(self) -> float:
+        """Seconds since the present rest began, or 0 in motion."""
+        return self.time - self._rest_began if self.is_at_rest else 0.0
+
+    def push(self, time: float, point: Array) -> None:
+        self.time = time
+        self._recent.append(Observation(time, point))
+        if self._times and time - self._times[-1] < self._settings.rest_time / _WINDOW_POINTS:
+            return
+        self._remember(time, self._channels.values(point[None])[0])
+        self.has_moved = self.has_moved or self._has_travelled(point)
+        if self.is_at_rest:
+            # One stray point does not end a rest.
+            outside = np.abs(np.array(self._values[-2:]) - self._centre) > self._radii
+            self.is_at_rest = not outside.all(axis=0).any()
+        elif still := self._still(self._settings.rest_time):
+            self._centre, self._radii = still
+            self.is_at_rest, self._rest_began = True, time - self._settings.rest_time
+
+    def has_rested(self, seconds: float) -> bool:
+        """Whether the rest has lasted that long, up to `memory`, and is no very slow motion."""
+        return self.rest_duration >= seconds - _ROUNDING and self._still(seconds) is not None
+
+    def settle(self) -> None:
+        """Take the present place as the one from which the next motion leaves."""
+        self._origin, self.has_moved = self._recent[-1].point, False
+        self._forget_before(self.time - self._settings.rest_time)
+
+    def since_onset(self) -> list[Observation]:
+        """The remembered points, from the last one of the rest with which they begin."""
+        times = np.array([observation.time for observation in self._recent])
+        points = np.array([observation.point for observation in self._recent])
+        return self._recent[onset(times, points, self._channels.space, self._settings) :]
+
+    def _remember(self, time: float, values: Array) -> None:
+        self._times.append(time)
+        self._values.append(values)
+        self._lowest = np.minimum(self._lowest, values)
+        self._highest = np.maximum(self._highest, values)
+        self._forget_before(time - self._memory)
+
+    def _forget_before(self, time: float) -> None:
+        first = self._index_at(time)
+        del self._times[:first], self._values[:first]
+        del self._recent[: bisect_right(self._recent, self._times[0], key=lambda o: o.time) - 1]
+
+    def _index_at(self, time: float) -> int:
+        return max(0, bisect_right(self._times, time + _ROUNDING) - 1)
+
+    def _has_travelled(self, point: Array) -> bool:
+        if self._origin is None:
+            self._origin = point
+        limit, plain = self._settings.min_travel, self._channels.is_plain
+        if self._distance(point, self._origin) > limit:
+            return True
+        change = np.abs(self._values[-1] - self._channels.values(self._origin[None])[0])[plain]
+        if not (change > limit).any() or len(self._values) < 8:
+            return False
+        # Both the origin and this point carry the noise.
+        noise = _noise(np.array(self._values))[plain]
+        return bool((change > np.maximum(limit, 2 * _SIGMAS * noise)).any())
+
+    def _still(self, seconds: float) -> tuple[Array, Array] | None:
+        if self._times[-1] - self._times[0] < seconds - _ROUNDING:
+            return None
+        window = np.array(self._values[self._index_at(self._times[-1] - seconds) :])
+        noise = _noise(np.array(self._values[-max(len(window), _NOISE_POINTS) :]))
+        spans = self._highest - self._lowest
+        return self._channels.still(window, noise, spans, self._settings.rest_radius)
+
+
+def onset(
+    times: Array, points: Array, space: Space, settings: RestSettings, smallest_move: float = 0.0
+) -> int:
+    """The last row of the idling with which `points` begin, or 0 if they begin in motion.
+
+    A move of `smallest_move`, by default `rest_radius`, ends the idling if noise lets it show.
+    """
+    channels = _Channels(space)
+    values = channels.values(points)
+    spans = np.ptp(values, axis=0)
+    count = int(np.sum(np.abs(times - times[0]) <= settings.rest_time + _ROUNDING))
+    stride = max(1, count // _WINDOW_POINTS)
+    window, noise = values[:count:stride], _noise(values[: max(count, _NOISE_POINTS) : stride])
+    if channels.still(window, noise, spans, settings.rest_radius) is None:
+        return 0
+    move = smallest_move or settings.rest_radius
+    radii = channels.radii(noise, spans, move, settings.rest_radius)
+    outside = np.abs(values - np.median(window, axis=0)) > radii
+    departures = np.flatnonzero((outside[2:] & outside[1:-1] & outside[:-2]).any(axis=1))
+    idle = values[: max(1, departures[0]) if len(departures) else len(values)]
+    # The motion began well inside the radius: where it last was as near as an idle point is.
+    early = slice(len(idle) // 2 + 1)
+    distances = np.linalg.norm((idle - np.median(idle[early], axis=0)) / radii, axis=1)
+    usual = max(1.5 * np.median(distances[early]), settings.rest_radius / move / 25)
+    return int(np.flatnonzero(distances <= usual)[-1])
+
+
+def without_idling(
+    times: Array, points: Array, space: Space, settings: RestSettings, smallest_move: float = 0.0
+) -> slice:
+    """The rows from the onset of the first move to the end of the last, or all if none moves."""
+    first = onset(times, points, space, settings, smallest_move)
+    last = len(times) - onset(times[::-1], points[::-1], space, settings, smallest_move)
+    return slice(first, last) if last - first > 2 else slice(0, len(times))
+
+
+class _Channels:
+    """Each channel is judged in its own unit, so that a finger's 3 cm counts beside an arm's."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self._quaternions = space.quaternions
+        self._scalars = [n for n, kind in enumerate(space.kinds) if kind != Kind.ORIENTATION]
+        plain = [space.kinds[column] == Kind.PLAIN for column in self._scalars]
+        self.is_plain = np.array(plain + [False] * 16 * len(self._quaternions), dtype=bool)
+
+    def values(self, points: Array) -> Array:
+        turns = [orientation_coordinates(points[:, columns]) for columns in self._quaternions]
+        return np.hstack([points[:, self._scalars], *turns])
+
+    def radii(self, noise: Array, spans: Array, smallest: float, rest_radius: float) -> Array:
+        plain = np.maximum(_SIGMAS * noise, _RESOLUTION * spans)
+        others = np.minimum(_SIGMAS * noise, _WIDEST * rest_radius)
+        radii: Array = np.maximum(smallest, np.where(self.is_plain, plain, others))
+        return radii
+
+    def still(
+        self, window: Array, noise: Array, spans: Array, rest_radius: float
+    ) -> tuple[Array, Array] | None:
+        """The centre and the radius of each channel, if all of them rest throughout `window`."""
+        centre = np.median(window, axis=0)
+        radii = self.radii(noise, spans, rest_radius, rest_radius)
+        outside = (np.abs(window - centre) > radii).any(axis=1)
+        if outside[-1] or (outside[1:] & outside[:-1]).any():
+            return None
+        # People creep up on a goal. Unlike noise, that parts the window's halves.
+        half = max(1, len(window) // 2)
+        drift = np.abs(window[:half].mean(axis=0) - window[-half:].mean(axis=0))
+        allowed = _DRIFT * radii + 2.5 * np.minimum(noise, radii / _SIGMAS) * (2 / half) ** 0.5
+        return (centre, radii) if (drift <= allowed).all() else None
+
+
+def _noise(window: Array) -> Array:
+    """Each column's standard deviation, from second differences, in which smooth motion is lost."""
+    if len(window) < 4:
+        return np.zeros(window.shape[1])
+    bends = np.diff(window, 2, axis=0)
+    deviation: Array = np.median(np.abs(bends - np.median(bends, axis=0)), axis=0)
+    return deviation / (0.6745 * 6**0.5)
