@@ -28,6 +28,11 @@ CREDITS = {
     "Repository. Terms: none are stated at the mirror.",
     "baxter_handover": "Handovers to a Baxter, by the authors of the ipromps package. "
     "Terms: none are stated.",
+    "footage": "Videos and photographs of balls, by the owners of the GitHub repositories "
+    "chethan749/object_tracking, FlaviusPopescu/av2, IzhanAlam/Object-Tracking-With-Kalman-Filter, "
+    "zlu6/cmput428_tracker, necrosskull/opencv_pendulum, leesuro/ROVI1project, "
+    "sioux-technologies/pyjuggling and lucaoflaif/Kalman-Tennis-Ball-Tracker. "
+    "Terms: see each repository; five state none.",
 }
 
 
@@ -42,12 +47,16 @@ class Source(NamedTuple):
         return f"{SERVER}/{self.repository}/{self.commit}/{quote(self.path)}"
 
 
+def data_folder() -> Path:
+    return Path(os.environ.get("ESGP_DATA_DIR") or pooch.os_cache("esgp_ros")).expanduser()
+
+
 def data_file(name: str) -> Path:
     """The path of a file such as "rail_lfd/REACHING/1.mat", which is downloaded if it is absent."""
     if name not in sources():
         raise EsgpError(f"{name} is not a file of the data sets {', '.join(CREDITS)}")
     source = sources()[name]
-    path = Path(os.environ.get("ESGP_DATA_DIR") or pooch.os_cache("esgp_ros")).expanduser() / name
+    path = data_folder() / name
     _show_credit(name.partition("/")[0])
     if not path.is_file():
         _download(source, path)

@@ -1,9 +1,10 @@
-"""`esgp bench tracking`: the tracker's accuracy, on real chessboards and on rendered images."""
+"""`esgp bench tracking`: the tracker's accuracy, on real images and on rendered ones."""
 
 import os
 import time
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 from esgp_ros.arrays import Array
+from esgp_ros.bench.footage import footage_rows
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.sim.stereo_rig import RATE, Ball, SyntheticRig, Tag, synthetic_cameras
@@ -46,7 +48,9 @@ TIMED = ("320x240", "640x480", "320x240 ArUco", "640x480 ArUco")
 
 
 def run(settings: BenchSettings) -> list[Row]:
-    return chessboard_rows() + rendered_rows(settings) + time_rows(settings)
+    with _one_thread():
+        real = chessboard_rows() + footage_rows(settings)
+    return real + rendered_rows(settings) + time_rows(settings)
 
 
 def chessboard_rows() -> list[Row]:
@@ -87,13 +91,20 @@ def rendered_rows(settings: BenchSettings) -> list[Row]:
 
 def time_rows(settings: BenchSettings) -> list[Row]:
     """Processor time on one thread, from two bgr8 images to a point with its covariance."""
-    threads, frames = cv2.getNumThreads(), 2 if settings.quick else 30
-    cv2.setNumThreads(1)
-    try:
+    frames = 2 if settings.quick else 30
+    with _one_thread():
         return [
             Row("tracking time", "esgp", "pair_ms", _pair_ms(CASES[name], frames), {"images": name})
             for name in TIMED
         ]
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
     finally:
         cv2.setNumThreads(threads)
 

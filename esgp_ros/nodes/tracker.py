@@ -191,7 +191,7 @@ class Tracker(EsgpNode):
             self.complain("both images and pixels come in; choose one with the parameter input")
             self._kinds_heard.clear()
         if self._tracker:
-            if hint := advice(self._tracker.counts - self._checked):
+            if hint := advice(self._tracker, self._checked):
                 self.complain(hint)
             self._checked = self._tracker.counts.copy()
 

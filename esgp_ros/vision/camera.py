@@ -15,6 +15,7 @@ COEFFICIENT_COUNTS = {PLUMB_BOB: (4, 5), RATIONAL: (8, 12, 14), FISHEYE: (4,)}
 NEWTON_STEPS = 30
 ROUND_TRIP_PIXELS = 1e-6
 WIDEST_ANGLE = np.radians(88.0)
+_STILL = np.zeros(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class Camera:
         of a wide lens, and does not say so.
         """
         with np.errstate(all="ignore"):
-            slopes = self._inside((pixels - self.matrix[:2, 2]) / np.diag(self.matrix)[:2])
+            slopes = self._first_guess(pixels)
             for _ in range(NEWTON_STEPS):
                 reached, scale = self._through_lens(slopes)
                 miss = pixels - reached
@@ -76,10 +77,18 @@ class Camera:
                 slopes = self._inside(slopes + np.where(done[:, None], 0, _solve(scale, miss)))
         return Rays(np.where(done[:, None], slopes, np.nan), scale)
 
+    def _first_guess(self, pixels: Array) -> Array:
+        """Exact but for the tangential distortion, which saves a step or two."""
+        bent = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
+        length = np.hypot(bent[:, :1], bent[:, 1:])
+        guess: Array = bent * np.interp(length, *self._radial_table) / np.maximum(length, 1e-12)
+        return guess
+
     def _through_lens(self, slopes: Array) -> tuple[Array, Array]:
         """Pixels (n, 2), and their derivatives (n, 2, 2) by the slopes."""
-        points = np.column_stack([slopes, np.ones(len(slopes))])[:, None]
-        lens = (np.zeros(3), np.zeros(3), self.matrix, self.distortion)
+        points = np.ones((len(slopes), 1, 3))
+        points[:, 0, :2] = slopes
+        lens = (_STILL, _STILL, self.matrix, self.distortion)
         # A shift of the camera moves a point as much, so these are the columns for tx and ty.
         if self.model == FISHEYE:
             pixels, jacobian = cv2.fisheye.projectPoints(points, *lens)
@@ -92,15 +101,23 @@ class Camera:
         shortened: Array = slopes * np.minimum(1.0, self._widest_slope / length)
         return shortened
 
-    @cached_property
+    @property
     def _widest_slope(self) -> float:
-        """Where the distortion polynomial folds back: wider rays would land among nearer ones."""
+        return float(self._radial_table[1][-1])
+
+    @cached_property
+    def _radial_table(self) -> tuple[Array, Array]:
+        """Distorted slopes and true ones, up to where the distortion polynomial folds back.
+
+        Wider rays would land among nearer ones.
+        """
         slopes = np.tan(np.linspace(0, WIDEST_ANGLE, 400))
         # Opposite rays share the tangential distortion, so their distance is the radial part.
         rays = np.column_stack([slopes, np.zeros_like(slopes)])
         width = self._through_lens(rays)[0][:, 0] - self._through_lens(-rays)[0][:, 0]
         folds = np.flatnonzero(~(np.diff(width) > 0))
-        return float(slopes[max(folds[0] - 1, 0)] if len(folds) else slopes[-1])
+        count = max(folds[0], 1) if len(folds) else len(slopes)
+        return width[:count] / (2 * self.matrix[0, 0]), slopes[:count]
 
 
 def _solve(matrices: Array, vectors: Array) -> Array:

@@ -21,7 +21,7 @@ class TrackerSettings(Settings):
     hue_tolerance: float = setting(
         30.0, "degrees by which a marker's hue may differ", above=0.0, maximum=90.0
     )
-    min_saturation: float = setting(0.4, "of a marker's pixels, 0 to 1", minimum=0.0, maximum=1.0)
+    min_saturation: float = setting(0.2, "of a marker as a whole, 0 to 1", minimum=0.0, maximum=1.0)
     min_brightness: float = setting(0.15, "of a marker's pixels, 0 to 1", minimum=0.0, maximum=1.0)
     min_area: int = setting(6, "pixels that a coloured marker must cover", minimum=1)
     aruco_dictionary: str = setting("DICT_4X4_50", "OpenCV's name for the ArUco markers' family")

@@ -3,6 +3,7 @@
 import os
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,7 @@ class StereoRig:
     def cameras(self) -> tuple[Camera, Camera]:
         return self.left, self.right
 
-    @property
+    @cached_property
     def baseline(self) -> float:
         return float(np.linalg.norm(self.right.from_rig.translation))
 
@@ -138,32 +139,34 @@ class StereoRig:
         points[rejected] = covariance[rejected] = error[rejected] = np.nan
         return Triangulation(points, covariance, error)
 
+    @cached_property
+    def _poses(self) -> Array:
+        """(2, 3, 4): each camera's [R | t]."""
+        places = [eye.from_rig for eye in self.cameras]
+        return np.array([np.column_stack([own.rotation, own.translation]) for own in places])
+
     def _linear_solution(self, left: Array, right: Array) -> Array:
-        poses = [
-            np.column_stack([eye.from_rig.rotation, eye.from_rig.translation])
-            for eye in self.cameras
-        ]
-        slopes = [np.ascontiguousarray(np.nan_to_num(side.T)) for side in (left, right)]
-        homogeneous = cv2.triangulatePoints(*poses, *slopes).T
-        usable = np.isfinite(left + right).all(axis=1) & (np.abs(homogeneous[:, 3]) > 1e-12)
+        usable = np.isfinite(left + right).all(axis=1)
+        slopes = [np.ascontiguousarray(np.where(usable, side.T, 0.0)) for side in (left, right)]
+        homogeneous = cv2.triangulatePoints(*self._poses, *slopes).T
+        usable &= np.abs(homogeneous[:, 3]) > 1e-12
         points: Array = homogeneous[:, :3] / np.where(usable, homogeneous[:, 3], np.nan)[:, None]
         return points
 
     def _in_front(self, points: Array) -> Array:
-        depths = np.array([eye.from_rig.apply(points)[:, 2] for eye in self.cameras])
+        depths = self._poses[:, 2, :3] @ points.T + self._poses[:, 2, 3:]
         return np.asarray(((depths > 1e-6) & (depths < FARTHEST * self.baseline)).all(axis=0))
 
     def _reprojection(self, points: Array, left: Rays, right: Rays) -> tuple[Array, Array]:
         """The pixel error (n, 4), and the pixels' derivatives (n, 4, 3) by the points."""
-        misses, jacobians = [], []
-        for eye, rays in zip(self.cameras, (left, right), strict=True):
-            own = eye.from_rig.apply(points)
-            slopes, turn = own[:, :2] / own[:, 2:], eye.from_rig.rotation
-            misses.append((rays.scale @ (rays.slopes - slopes)[..., None])[..., 0])
-            jacobians.append(
-                rays.scale @ (turn[:2] - slopes[..., None] * turn[2]) / own[:, 2:, None]
-            )
-        return np.concatenate(misses, axis=1), np.concatenate(jacobians, axis=1)
+        turns, shifts = self._poses[..., :3], self._poses[..., 3]
+        own = (turns @ points[:, None, :, None])[..., 0] + shifts  # (n, 2, 3), in each camera
+        slopes = own[..., :2] / own[..., 2:]
+        seen = np.concatenate([left.slopes, right.slopes], axis=1).reshape(-1, 2, 2)
+        scale = np.concatenate([left.scale, right.scale], axis=1).reshape(-1, 2, 2, 2)
+        misses = scale @ (seen - slopes)[..., None]
+        by_point = (turns[:, :2] - slopes[..., None] * turns[:, 2:]) / own[..., 2:, None]
+        return misses.reshape(-1, 4), (scale @ by_point).reshape(-1, 4, 3)
 
 
 def _inverse_gram(jacobians: Array) -> Array:

@@ -3,7 +3,7 @@
 The tracker node, the bag reader and the simulator all run this one class.
 """
 
-from collections import Counter, deque
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,24 +12,29 @@ from numpy.typing import ArrayLike
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.transform import Transform
-from esgp_ros.vision.detection import aruco
-from esgp_ros.vision.detection.colour import ColourDetector
-from esgp_ros.vision.detection.features import Detector, Feature, View
+from esgp_ros.vision.detection.aruco import PREFIX, ArucoDetector
+from esgp_ros.vision.detection.colour import ColourDetector, check_colours
+from esgp_ros.vision.detection.features import Feature, View
 from esgp_ros.vision.detection.square import corner_rays, square_pose
 from esgp_ros.vision.settings import TrackerSettings
-from esgp_ros.vision.stereo import PIXEL_NOISE, StereoRig
-from esgp_ros.vision.tracking.matching import Match, match_features
-from esgp_ros.vision.tracking.pairing import LEFT, RIGHT, SIDES, Pairer, StereoView
-from esgp_ros.vision.tracking.tracks import MarkerTracks
+from esgp_ros.vision.stereo import StereoRig
+from esgp_ros.vision.tracking.marker import MarkerTracker, Outcome
+from esgp_ros.vision.tracking.matching import NO_CROSSING, Match
+from esgp_ros.vision.tracking.pairing import LEFT, RIGHT, SIDES, Frame, Pairer, pair_stamp
 
 __all__ = ["LEFT", "RIGHT", "Observation", "Sighting", "StereoTracker", "TrackerSettings"]
 
 TRACKED = "tracked"
 GREY = "frames with no colour"
-NOT_FOLLOWED = "a jump, or a look-alike"
-NOISE_WINDOW, NOISE_WARM_UP = 100, 10
-# Pixels of error along the baseline that the rays' gap cannot show, such as a background's pull.
-UNSEEN_NOISE = 0.02
+
+
+@dataclass(frozen=True)
+class StereoView:
+    """What both cameras saw at one instant."""
+
+    stamp: int
+    left: View
+    right: View
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +80,22 @@ class StereoTracker:
         self.counts: Counter[str] = Counter()  # frames, pairs, and what became of the markers
         self.view: StereoView | None = None  # the latest pair
         self.outcomes: tuple[str, ...] = ()  # what became of each marker in it
-        self._detectors = make_detectors(self.settings)
-        self._seeks_colour = any(type(own) is ColourDetector for own in self._detectors.values())
-        self._pairer = Pairer(self.settings.max_skew, rig.left.matrix[0, 0])
+        self._colours, self._tags = make_detectors(self.settings)
+        self._pairer = Pairer(self.settings.max_skew)
+        self._images: list[Array] = []
         self._restart()
 
     @property
     def pixel_noise(self) -> float:
         """Of the first marker."""
-        return self._pixel_noise(0)
+        return self._markers[0].pixel_noise
+
+    def fitting_dictionary(self) -> str:
+        """Another ArUco dictionary, by which the latest images hold a wanted marker; or "".
+
+        It takes up to a second.
+        """
+        return self._tags.fitting_dictionary(self._images) if self._tags else ""
 
     def track(self, stamp: int, left: Array, right: Array) -> list[Observation]:
         """Take two bgr8 images of one instant."""
@@ -100,55 +112,58 @@ class StereoTracker:
                     SIDES[side], *size, *calibrated
                 )
             )
-        if self._seeks_colour and not np.ptp(image[::32, ::32], axis=2).any():
+        if self._colours and not np.ptp(image[::32, ::32], axis=2).any():
             self.counts[GREY] += 1
-        found: dict[str, list[Feature]] = {}
-        for markers, detector in self._detectors.items():
-            found.update(zip(markers, detector.detect(image), strict=True))
-        return self._add(side, stamp, tuple(found[marker] for marker in self.settings.markers))
+        # It is kept until the next pair, and a driver may reuse its buffer.
+        return self._add(side, stamp, image.copy())
 
     def add_pixel(self, side: int, stamp: int, pixel: ArrayLike) -> list[Observation]:
         """Take the first marker's pixel (u, v), as another detector found it."""
-        feature = Feature(finite_array(pixel, f"the {SIDES[side]} pixel", (2,)))
-        return self._add(side, stamp, ([feature], *([] for _ in self.settings.markers[1:])))
+        return self._add(side, stamp, finite_array(pixel, f"the {SIDES[side]} pixel", (2,)).copy())
 
     def _restart(self) -> None:
-        self._tracks = [MarkerTracks(self.settings.max_speed) for _ in self.settings.markers]
-        self._errors: list[deque[float]] = [deque(maxlen=NOISE_WINDOW) for _ in self._tracks]
+        self._markers = [MarkerTracker(self.rig, self.settings) for _ in self.settings.markers]
 
-    def _add(self, side: int, stamp: int, view: View) -> list[Observation]:
+    def _add(self, side: int, stamp: int, content: Array) -> list[Observation]:
         self.counts[f"{SIDES[side]} frames"] += 1
-        pair = self._pairer.add(side, int(stamp), view)
+        pair = self._pairer.add(side, int(stamp), content)
         if pair is None:
             return []
+        if pair[LEFT].content.ndim != pair[RIGHT].content.ndim:
+            raise EsgpError("one camera gives images and the other pixels; both must give the same")
         self.counts["pairs"] += 1
-        if self.view and pair.stamp <= self.view.stamp:
+        if self.view and pair_stamp(pair) <= self.view.stamp:
             # A bag has looped. Its second pass must give what the first gave.
             self._restart()
-        results = [self._follow(marker, pair) for marker in range(len(self._tracks))]
-        self.view, self.outcomes = pair, tuple(outcome for _, outcome in results)
-        self.counts.update(self.outcomes)
-        stamps = sorted({stamp for sightings, _ in results for stamp in sightings})
-        return [Observation(at, tuple(own.get(at) for own, _ in results)) for at in stamps]
-
-    def _follow(self, marker: int, pair: StereoView) -> tuple[dict[int, Sighting], str]:
-        matches, obstacle = match_features(
-            self.rig, pair.left[marker], pair.right[marker], self.settings
+        outcomes = self._in_images(pair) if content.ndim == 3 else self._in_pixels(pair)
+        found = [
+            {at: own for at, match in new if (own := self._sighting(match, marker.pixel_noise))}
+            for marker, (new, _) in zip(self._markers, outcomes, strict=True)
+        ]
+        left, right = (tuple(own.features[side] for own in self._markers) for side in range(2))
+        self.view = StereoView(pair_stamp(pair), left, right)
+        self.outcomes = tuple(
+            TRACKED if sightings else reason or NO_CROSSING
+            for sightings, (_, reason) in zip(found, outcomes, strict=True)
         )
-        followed = self._tracks[marker].update(pair.stamp, matches, self._pixel_noise(marker))
-        self._errors[marker].extend(own.epipolar_error for _, own in followed if not own.doubt)
-        noise = self._pixel_noise(marker)
-        sightings = {at: own for at, match in followed if (own := self._sighting(match, noise))}
-        return sightings, TRACKED if sightings else obstacle or NOT_FOLLOWED
+        self.counts.update(self.outcomes)
+        stamps = sorted({stamp for sightings in found for stamp in sightings})
+        return [Observation(at, tuple(own.get(at) for own in found)) for at in stamps]
 
-    def _pixel_noise(self, marker: int) -> float:
-        """The rays' gap has the noise of two pixels. A usual value stands in until it is known."""
-        if self.settings.pixel_noise:
-            return self.settings.pixel_noise
-        variances = np.square(self._errors[marker]) / 2
-        if len(variances) < NOISE_WARM_UP:
-            variances = np.append(variances, PIXEL_NOISE**2)
-        return float(np.sqrt(variances.mean() + UNSEEN_NOISE**2))
+    def _in_pixels(self, pair: tuple[Frame, Frame]) -> list[Outcome]:
+        first, *others = self._markers
+        given = [[Feature(frame.content)] for frame in pair]
+        return [first.take(pair, given), *(own.take(pair, ([], [])) for own in others)]
+
+    def _in_images(self, pair: tuple[Frame, Frame]) -> list[Outcome]:
+        self._images = [frame.content for frame in pair]
+        tags = [self._tags.detect(image) for image in self._images] if self._tags else []
+        return [
+            marker.look(pair, self._colours[name])
+            if name in self._colours
+            else marker.take(pair, [view[name] for view in tags])
+            for name, marker in zip(self.settings.markers, self._markers, strict=True)
+        ]
 
     def _sighting(self, match: Match, pixel_noise: float) -> Sighting | None:
         if match.left.edges is None or match.right.edges is None:
@@ -164,13 +179,12 @@ class StereoTracker:
         return Sighting(centre, covariance, turn)
 
 
-def make_detectors(settings: TrackerSettings) -> dict[tuple[str, ...], Detector]:
-    """The detectors that the settings call for, each under its markers."""
-    tags = tuple(marker for marker in settings.markers if marker.startswith(aruco.PREFIX))
-    colours = tuple(marker for marker in settings.markers if marker not in tags)
-    detectors: dict[tuple[str, ...], Detector] = {}
-    if colours:
-        detectors[colours] = ColourDetector(colours, settings)
-    if tags:
-        detectors[tags] = aruco.ArucoDetector(tags, settings.aruco_dictionary)
-    return detectors
+def make_detectors(
+    settings: TrackerSettings,
+) -> tuple[dict[str, ColourDetector], ArucoDetector | None]:
+    """One for each coloured marker, and one for all the ArUco markers."""
+    tags = [marker for marker in settings.markers if marker.startswith(PREFIX)]
+    colours = [marker for marker in settings.markers if marker not in tags]
+    check_colours(colours)
+    detectors = {name: ColourDetector(name, settings, colours) for name in colours}
+    return detectors, ArucoDetector(tags, settings.aruco_dictionary) if tags else None

@@ -1,6 +1,8 @@
+from collections import Counter
+
 import pytest
 
-from esgp_ros.bench import tracking
+from esgp_ros.bench import footage, tracking
 from esgp_ros.bench.results import BenchSettings
 from esgp_ros.errors import EsgpWarning
 
@@ -18,9 +20,22 @@ def test_rendered_markers_are_found_within_3_mm_and_their_covariance_is_honest()
     assert 0.9 <= figures["coverage_95"] <= 0.99
 
 
+def test_real_balls_are_found_and_mostly_ranked_first(data_dir):
+    counts = sum(map(footage.detect, ("juggle", "pendulum", "red_in_hand")), Counter())
+    assert counts["labels"] == 147
+    assert counts["found"] >= 143
+    assert counts["ranked_first"] >= 110
+
+
+def test_a_dull_red_ball_is_followed_through_hands_and_past_a_face(data_dir):
+    counts = footage.follow("juggle", "red")
+    assert counts["followed"] >= 0.9 * counts["labels"] > 0
+    assert counts["false"] == 0
+
+
 def test_a_quick_run_needs_no_data(monkeypatch, tmp_path):
     monkeypatch.setenv("ESGP_DATA_DIR", str(tmp_path))
-    with pytest.warns(EsgpWarning, match="real chessboard pairs are left out"):
+    with pytest.warns(EsgpWarning, match="real (chessboard pairs are|footage is) left out"):
         rows = tracking.run(BenchSettings(quick=True))
     assert [row.value for row in rows if row.metric == "tracked"] == [1] * len(tracking.CASES)
     assert [row.value > 0 for row in rows if row.metric == "pair_ms"] == [True] * 4

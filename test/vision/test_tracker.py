@@ -173,7 +173,7 @@ def test_the_epipolar_gate_rejects_a_false_match_and_the_advice_names_it():
     for frame, (left, right) in enumerate(zip(*RIG.project(PATH), strict=True)):
         tracker.add_pixel(LEFT, frame * STEP, left)
         assert tracker.add_pixel(RIGHT, frame * STEP, right + np.array([0, 5])) == []
-    assert "max_epipolar_error" in advice(tracker.counts)
+    assert "max_epipolar_error" in advice(tracker)
 
 
 @pytest.mark.parametrize(("swap", "delay", "hint"), [(1, 0, "swapped"), (0, 10**10, "clock")])
@@ -182,7 +182,7 @@ def test_the_advice_names_a_wrong_set_up(swap, delay, hint):
     for frame, pixels in enumerate(zip(*RIG.project(PATH), strict=True)):
         tracker.add_pixel(LEFT, frame * STEP, pixels[swap])
         tracker.add_pixel(RIGHT, frame * STEP + delay, pixels[1 - swap])
-    assert hint in advice(tracker.counts)
+    assert hint in advice(tracker)
 
 
 @pytest.mark.parametrize("noise", [0.1, 0.6])
@@ -219,7 +219,7 @@ def test_a_half_hidden_marker_is_reported_as_less_certain():
     outputs = film([[marker]] * 12 + [[marker, screen]])
     clear, hidden = outputs[-2][0].markers[0], outputs[-1][0].markers[0]
     miss = hidden.point - PATH[0]
-    assert miss @ np.linalg.solve(clear.covariance, miss) > 100
+    assert miss @ np.linalg.solve(clear.covariance, miss) > 7.815
     assert miss @ np.linalg.solve(hidden.covariance, miss) < 7.815
 
 

@@ -82,7 +82,7 @@ def track_pair(bag: Bag, pair: StereoPair, setup: TrackerSetup) -> Track:
             )
     markers, frames = setup.tracker.markers, bag.topics[pair.frames[0]].messages
     if not rows:
-        cure = advice(tracker.counts) or "name its colour or ArUco id with --markers"
+        cure = advice(tracker) or "name its colour or ArUco id with --markers"
         raise EsgpError(f"{' with '.join(markers)} is in none of its {frames} frames; {cure}")
     if len(rows) < frames:
         warn(bag.path, f"{' with '.join(markers)} is tracked in {len(rows)} of {frames} frames")

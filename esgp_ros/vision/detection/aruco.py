@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import cv2
@@ -9,7 +10,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.vision.detection.features import MAX_FEATURES, Feature, View
+from esgp_ros.vision.detection.features import MAX_FEATURES, Feature
 from esgp_ros.vision.detection.square import crossings, find_edges
 
 PREFIX = "aruco:"
@@ -19,28 +20,45 @@ QUICK, THOROUGH = (13, 13), (3, 23)
 
 
 class ArucoDetector:
+    """Reads markers that are black on white, or white on black."""
+
     def __init__(self, markers: Sequence[str], dictionary_name: str) -> None:
         if not hasattr(cv2, "aruco"):
             raise EsgpError("this OpenCV has no ArUco; install 4.7 or later, or a contrib build")
         names = [name for name in dir(cv2.aruco) if name.startswith("DICT_")]
         if dictionary_name not in names:
             raise EsgpError(f"aruco_dictionary is {dictionary_name!r}; choose {', '.join(names)}")
-        dictionary = cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, dictionary_name))
-        self._ids = [_identifier(marker, len(dictionary.bytesList)) for marker in markers]
+        dictionary = _dictionary(dictionary_name)
+        self._ids = {marker: _identifier(marker, len(dictionary.bytesList)) for marker in markers}
         self._cells = dictionary.markerSize + 2
+        self._names = [dictionary_name, *sorted(names, key=_by_size)]
         self._finders = [_finder(dictionary, windows) for windows in (QUICK, THOROUGH)]
 
-    def detect(self, image: Array) -> View:
+    def detect(self, image: Array) -> dict[str, list[Feature]]:
+        """The features of each marker in a bgr8 image."""
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-        for find in self._finders:
-            outlines, ids, _ = find(grey)
-            found = list(zip([] if ids is None else ids.ravel(), outlines, strict=True))
-            if {own for own, _ in found}.issuperset(self._ids):
+        found: dict[str, list[Feature]] = {marker: [] for marker in self._ids}
+        for find, inverted in product(self._finders, (False, True)):
+            if all(found.values()):
                 break
-        return tuple(
-            [self._measure(grey, outline) for own, outline in found if own == wanted][:MAX_FEATURES]
-            for wanted in self._ids
-        )
+            shown = cv2.bitwise_not(grey) if inverted else grey
+            seen = _read(find, shown)
+            for marker, wanted in self._ids.items():
+                outlines = [outline for own, outline in seen if own == wanted][:MAX_FEATURES]
+                found[marker] = found[marker] or [self._measure(shown, own) for own in outlines]
+        return found
+
+    def fitting_dictionary(self, images: Sequence[Array]) -> str:
+        """The dictionary by which every image holds a wanted marker, unless the chosen one does."""
+        greys = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in images]
+        for name in self._names if greys else []:
+            find, ids = _finder(_dictionary(name), QUICK), set(self._ids.values())
+            for grey in greys:
+                if ids:
+                    ids &= {own for shown in (grey, ~grey) for own, _ in _read(find, shown)}
+            if ids:
+                return "" if name == self._names[0] else name
+        return ""
 
     def _measure(self, grey: Array, outline: Array) -> Feature:
         corners = outline.reshape(4, 2).astype(float)
@@ -52,6 +70,20 @@ class ArucoDetector:
             corners = crossings(edges)
         # Perspective moves the corners' mean, but not the crossing of the diagonals.
         return Feature(crossings(corners[[[0, 2], [1, 3]], :])[0], cv2.contourArea(outline), edges)
+
+
+def _dictionary(name: str) -> Any:
+    return cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, name))
+
+
+def _by_size(name: str) -> tuple[int, str]:
+    """The smallest of a family, such as DICT_5X5_50, corrects the most bits."""
+    return len(_dictionary(name).bytesList), name
+
+
+def _read(find: Callable[[Array], Any], grey: Array) -> list[tuple[int, Array]]:
+    outlines, ids, _ = find(grey)
+    return list(zip([] if ids is None else ids.ravel().tolist(), outlines, strict=True))
 
 
 def _finder(dictionary: Any, windows: tuple[int, int]) -> Callable[[Array], Any]:

@@ -1,5 +1,6 @@
 """Which left and right features can be one thing in space."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,8 +17,11 @@ NO_CROSSING = "rays do not meet in front"
 OFF_LINE = "beyond max_epipolar_error"
 TOO_FAR = "beyond max_range"
 WRONG_SIZE = "wrong size"
+MOSTLY_HIDDEN = "mostly hidden"
 SIZE_RATIO = 1.6
 SIZE_NOISE = 0.05
+# Radii by which shading and fingers may part the centres that two cameras find of one ball.
+CENTRE_ERROR = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,38 @@ class Match:
     unit_covariance: Array  # (3, 3), for one pixel of noise
     epipolar_error: float
     doubt: float  # pixels of error, over and above the usual noise
+    diameters: tuple[float, float]  # metres, as each camera sees it; 0 if unknown
+
+    @property
+    def features(self) -> tuple[Feature, Feature]:
+        return self.left, self.right
+
+    @property
+    def pixels(self) -> Array:
+        return np.array([self.left.pixel, self.right.pixel])
+
+    @property
+    def diameter(self) -> float:
+        """Cover only ever makes a marker look smaller."""
+        return max(self.diameters)
+
+    @property
+    def quality(self) -> float:
+        return math.sqrt(self.left.quality * self.right.quality)
+
+    @property
+    def agreement(self) -> float:
+        """1 if the two views agree wholly, and less as the rays' gap and the doubt grow."""
+        return 1 / (1 + (self.epipolar_error + self.doubt) / max(self.left.radius, 1.0))
+
+    @property
+    def is_mostly_hidden(self) -> bool:
+        """So little of a ball shows that its centre is a guess."""
+        return 0 < CENTRE_ERROR * max(self.left.radius, self.right.radius) < self.doubt
+
+    @property
+    def was_there(self) -> bool:
+        return self.left.was_there and self.right.was_there
 
     def covariance(self, pixel_noise: float) -> Array:
         return (pixel_noise**2 + self.doubt**2) * self.unit_covariance
@@ -47,9 +83,11 @@ def match_features(
     sizes = np.array(
         [_diameters(*own, found.points) for own in zip(rig.cameras, rays, areas, strict=True)]
     )
+    radii = np.array([[view[index].radius for index in row] for _, view, row in views])
+    allowed = settings.max_epipolar_error + CENTRE_ERROR * radii.min(axis=0)
     gates = {
         NO_CROSSING: found.valid,
-        OFF_LINE: found.epipolar_error <= settings.max_epipolar_error,
+        OFF_LINE: found.epipolar_error <= allowed,
         TOO_FAR: np.linalg.norm(found.points, axis=1) <= settings.max_range,
         WRONG_SIZE: _plausible(sizes, settings.marker_diameter if left[0].edges is None else 0),
     }
@@ -61,19 +99,22 @@ def match_features(
     hidden, matches = _occlusion_error(sizes, areas), []
     for pair in np.flatnonzero(passed):
         one, other = left[rows[0, pair]], right[rows[1, pair]]
-        doubt = float(np.linalg.norm([one.doubt, other.doubt, hidden[pair]]))
+        doubt = math.hypot(one.doubt, other.doubt, hidden[pair])
         error = float(found.epipolar_error[pair])
-        matches.append(Match(one, other, found.points[pair], found.covariance[pair], error, doubt))
+        point, covariance = found.points[pair], found.covariance[pair]
+        diameters = float(sizes[0, pair]), float(sizes[1, pair])
+        matches.append(Match(one, other, point, covariance, error, doubt, diameters))
     return matches, ""
 
 
 def _diameters(camera: Camera, rays: Rays, areas: Array, points: Array) -> Array:
     """Of the balls at `points` that would cover these `areas` of the image."""
+    (a, b), (c, d) = rays.scale.transpose(1, 2, 0)
+    x, y = rays.slopes.T
+    own = camera.from_rig.apply(points)
     with np.errstate(all="ignore"):
-        cosine = 1 / np.sqrt(1 + np.sum(rays.slopes**2, axis=1))
-        solid_angle = areas * cosine**3 / np.abs(np.linalg.det(rays.scale))
-    distance = np.linalg.norm(camera.from_rig.apply(points), axis=1)
-    diameters: Array = 2 * distance * np.sqrt(solid_angle / np.pi)
+        solid_angle = areas / (np.abs(a * d - b * c) * (1 + x * x + y * y) ** 1.5)
+        diameters: Array = np.sqrt(4 / np.pi * solid_angle * (own * own).sum(axis=1))
     return diameters
 
 

@@ -2,106 +2,93 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.vision.detection.features import Feature, View
+from esgp_ros.vision.detection.features import Feature
 
 LEFT, RIGHT = 0, 1
 SIDES = ("left", "right")
-MAX_WAITING = 1024
+# Of one camera's frames, while the other lags: so many, and so much memory.
+MAX_WAITING, MAX_WAITING_BYTES = 1024, 400_000_000
 SAME_INSTANT = 0.0005  # seconds
 LONGEST_INTERPOLATION = 0.25  # seconds
 # In radians a second: the fastest that a marker is believed to cross the view, and its usual pace.
 FASTEST, USUAL = 5.0, 0.3
 
 
-@dataclass(frozen=True)
-class StereoView:
-    """What both cameras saw at one instant."""
-
-    stamp: int
-    left: View
-    right: View
-
-
 @dataclass(frozen=True, eq=False)
-class _Frame:
+class Frame:
     stamp: int
-    view: View
+    content: Array  # a bgr8 image, or a pixel (2,)
     interval: float = np.inf  # seconds since this camera's last frame
-    last_view: View = ()
 
 
 class Pairer:
-    """Gives a pair the moment that its second frame arrives.
+    """Gives a pair, left then right, the moment that its second frame arrives."""
 
-    At 0.5 m/s and half a metre, 10 ms between the shutters is 4 cm of depth. So the later camera's
-    features are moved back to the earlier stamp, along the line from its previous frame.
-    """
-
-    def __init__(self, max_skew: float, focal_length: float) -> None:
+    def __init__(self, max_skew: float) -> None:
         self._max_skew = max_skew
-        self._focal_length = focal_length
-        self._waiting: list[deque[_Frame]] = [deque(maxlen=MAX_WAITING) for _ in SIDES]
-        self._latest: dict[int, _Frame] = {}
+        self._waiting: list[deque[Frame]] = [deque() for _ in SIDES]
+        self._latest: dict[int, int] = {}
 
-    def add(self, side: int, stamp: int, view: View) -> StereoView | None:
-        frame = self._next_frame(side, stamp, view)
-        others = self._waiting[1 - side]
+    def add(self, side: int, stamp: int, content: Array) -> tuple[Frame, Frame] | None:
+        frame = Frame(stamp, content, self._interval(side, stamp))
+        own, others = self._waiting[side], self._waiting[1 - side]
         partner = min(others, key=lambda other: abs(other.stamp - stamp), default=None)
         if partner is None or not self._belong_together(frame, partner):
-            self._waiting[side].append(frame)
+            own.append(frame)
+            while len(own) > min(MAX_WAITING, MAX_WAITING_BYTES // content.nbytes + 1):
+                own.popleft()
             return None
         # Each camera's frames arrive in order, so those before these two will find no partner.
-        self._waiting[side].clear()
+        own.clear()
         while others.popleft() is not partner:
             pass
-        left, right = (frame, partner) if side == LEFT else (partner, frame)
-        skew = (right.stamp - left.stamp) / 1e9
-        if abs(skew) <= SAME_INSTANT:
-            return StereoView(left.stamp, left.view, right.view)
-        if skew > 0:
-            return StereoView(left.stamp, left.view, self._earlier(right, skew))
-        return StereoView(right.stamp, self._earlier(left, -skew), right.view)
+        return (frame, partner) if side == LEFT else (partner, frame)
 
-    def _next_frame(self, side: int, stamp: int, view: View) -> _Frame:
+    def _interval(self, side: int, stamp: int) -> float:
         last = self._latest.get(side)
-        if last and stamp == last.stamp:
+        if stamp == last:
             raise EsgpError(
                 f"the {SIDES[side]} camera repeats the stamp {stamp / 1e9:.3f} s; "
                 "each frame needs the time at which it was taken"
             )
-        frame = _Frame(stamp, view)
-        if last and stamp > last.stamp:
-            frame = _Frame(stamp, view, (stamp - last.stamp) / 1e9, last.view)
-        self._latest[side] = frame
-        return frame
+        self._latest[side] = stamp
+        return (stamp - last) / 1e9 if last is not None and stamp > last else np.inf
 
-    def _belong_together(self, one: _Frame, other: _Frame) -> bool:
+    def _belong_together(self, one: Frame, other: Frame) -> bool:
         # Well past half a period, the true partner is the next frame, or was lost.
         limit = min(self._max_skew, 0.6 * one.interval, 0.6 * other.interval)
         return abs(one.stamp - other.stamp) / 1e9 <= limit
 
-    def _earlier(self, frame: _Frame, seconds: float) -> View:
-        recent = frame.interval <= LONGEST_INTERPOLATION
-        before = frame.last_view if recent else [[] for _ in frame.view]
-        return tuple(
-            [self._moved_back(feature, past, seconds, frame.interval) for feature in features]
-            for features, past in zip(frame.view, before, strict=True)
-        )
 
-    def _moved_back(
-        self, feature: Feature, past: list[Feature], seconds: float, interval: float
-    ) -> Feature:
-        steps = [math.dist(old.pixel, feature.pixel) for old in past]
-        if not steps or min(steps) > FASTEST * self._focal_length * interval:
-            return replace(feature, doubt=feature.doubt + USUAL * self._focal_length * seconds)
-        old, share = past[int(np.argmin(steps))], seconds / interval
-        edges = feature.edges
-        if edges is not None and old.edges is not None:
-            edges = edges + share * (old.edges - edges)
-        pixel = feature.pixel + share * (old.pixel - feature.pixel)
-        return Feature(pixel, feature.area, edges, max(feature.doubt, share * old.doubt))
+def pair_stamp(pair: Sequence[Frame]) -> int:
+    """The earlier of the two, or the left if they are as good as one."""
+    left, right = (frame.stamp for frame in pair)
+    return right if (left - right) / 1e9 > SAME_INSTANT else left
+
+
+def moved_back(
+    feature: Feature, past: list[Feature], seconds: float, interval: float, focal_length: float
+) -> Feature:
+    """Where a feature was `seconds` ago, on the line from the features of `interval` ago.
+
+    At 0.5 m/s and half a metre, 10 ms between the shutters is 4 cm of depth.
+    """
+    if seconds <= SAME_INSTANT:
+        return feature
+    steps = [math.dist(old.pixel, feature.pixel) for old in past]
+    is_recent = 0 < interval <= LONGEST_INTERPOLATION
+    if not (steps and is_recent) or min(steps) > FASTEST * focal_length * interval:
+        return replace(feature, doubt=feature.doubt + USUAL * focal_length * seconds)
+    old, share = past[int(np.argmin(steps))], seconds / interval
+    edges = feature.edges
+    if edges is not None and old.edges is not None:
+        edges = edges + share * (old.edges - edges)
+    pixel = feature.pixel + share * (old.pixel - feature.pixel)
+    return replace(feature, pixel=pixel, edges=edges, doubt=max(feature.doubt, share * old.doubt))

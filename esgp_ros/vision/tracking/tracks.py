@@ -1,150 +1,174 @@
 """Which of several look-alikes is the marker, from frame to frame.
 
-Everything that looks like the marker has a track, and one track is followed:
+Everything that looks like the marker has a track. Motion is the best evidence, then quality:
 
-- At first, that of the largest thing in the image.
-- A rival, which has been seen beside the marker, does not stand in for it while it is hidden.
-  But a rival that moves takes over from a track that has long been still or lost.
-- A jump faster than `max_speed` starts a new track. If that lasts, it takes over, and its points
-  come out late. If not, it was a spike.
+- A thing that has not moved is followed only while it is clearly a marker, and clearly the best.
+- A thing that moves takes over from that, if it is at least a likely marker.
+- From then on, another must be far better, or move while the marker has long been still or lost.
+- A jump faster than `max_speed` starts a new track. If that lasts, it takes over. If not, it was
+  a spike.
+
+Points that were held back in doubt come out late, once their track is chosen.
 """
 
-from collections import deque
+import math
 from collections.abc import Sequence
 
-import numpy as np
-
-from esgp_ros.arrays import Array
 from esgp_ros.vision.detection.features import Feature
 from esgp_ros.vision.tracking.matching import Match
+from esgp_ros.vision.tracking.track import COASTING, Track
 
-MAX_OTHERS = 16
+UNCLEAR = "nothing is clearly the marker"
+AMBIGUOUS = "several things look like the marker"
+NOT_FOLLOWED = "a jump, or a look-alike"
+
+# Qualities. Skin and wood seldom keep up the first, and a ball in plain view has the second.
+LIKELY, CLEAR = 0.11, 0.25
+MARGIN = 1.5  # the ratio of two qualities at which one is clearly the better
 CONFIRMING_FRAMES = 3
-NOISE_DEVIATIONS = 4.0
-NEARBY = 0.05  # metres: within this, a thing has not moved, and two things are one
-LOST_TRACK_PENALTY = 0.03  # metres
-COASTING = 0.15  # seconds for which a velocity holds
 PATIENCE = 2.0  # seconds
-
-
-class _Track:
-    def __init__(self, stamp: int, match: Match) -> None:
-        self.recent = deque([(stamp, match)], maxlen=CONFIRMING_FRAMES)
-        self.anchor = match
-        self.moved_at: int | None = None
-        self.is_rival = False
-        self.is_visible = True
-
-    @property
-    def last(self) -> Match:
-        return self.recent[-1][1]
-
-    def age(self, stamp: int) -> float:
-        return (stamp - self.recent[-1][0]) / 1e9
-
-    def expected(self, stamp: int) -> Array:
-        if len(self.recent) < 2 or self.age(stamp) > COASTING:
-            return self.last.point
-        earlier, before = self.recent[-2]
-        velocity = (self.last.point - before.point) / -self.age(earlier)
-        expected: Array = self.last.point + velocity * self.age(stamp)
-        return expected
-
-    def extend(self, stamp: int, match: Match, pixel_noise: float) -> None:
-        self.recent.append((stamp, match))
-        if not _within(NEARBY, self.anchor, match, pixel_noise):
-            self.anchor, self.moved_at = match, stamp
+MAX_OTHERS = 16
+LOST_TRACK_PENALTY = 0.03  # metres
 
 
 class MarkerTracks:
     def __init__(self, max_speed: float) -> None:
+        self.followed: Track | None = None
         self._max_speed = max_speed
-        self._tracks: list[_Track] = []  # the followed one first
+        self._others: list[Track] = []
+        self._given_until = -math.inf
+
+    def continues(self, stamp: int, match: Match, pixel_noise: float) -> bool:
+        """Whether `match` can be the followed marker."""
+        own = self.followed
+        return own is not None and own.admits(stamp, match, self._reach(own, stamp), pixel_noise)
+
+    def is_settled(self, stamp: int) -> bool:
+        """Whether nothing else in view could take over now."""
+        own = self.followed
+        return own is not None and own.rest(stamp) <= PATIENCE and own.best_quality >= CLEAR
+
+    def contenders(self, stamp: int) -> list[Track]:
+        """The things that were in view just now, and would take over if they moved."""
+        recent = [own for own in self._others if own.age(stamp) <= COASTING]
+        return [own for own in recent if own.quality >= self._bar(own, stamp)]
 
     def update(
         self, stamp: int, matches: Sequence[Match], pixel_noise: float
-    ) -> list[tuple[int, Match]]:
-        """The marker's new matches, with their stamps. Call it for every frame, in order."""
+    ) -> tuple[list[tuple[int, Match]], str]:
+        """The marker's new matches with their stamps, or why there are none.
+
+        Call it for every frame, in order.
+        """
         self._assign(stamp, matches, pixel_noise)
-        if not self._tracks:
-            return []
-        self._prune()
-        followed, *others = self._tracks
-        heir = next((other for other in others if _takes_over(other, followed, stamp)), None)
-        if heir is None:
-            return [followed.recent[-1]] if followed.is_visible else []
-        others.remove(heir)
-        if heir.is_rival:
-            heir.is_rival, followed.is_rival = False, True
-            self._tracks = [heir, followed, *others]
-            return [heir.recent[-1]]
-        self._tracks = [heir, *others]
-        return list(heir.recent)
+        self._prune(stamp)
+        heirs = [own for own in self._others if own.is_visible and self._takes_over(own, stamp)]
+        if heirs:
+            self._follow(max(heirs, key=lambda own: own.quality))
+        followed = self.followed
+        if followed is None:
+            return [], UNCLEAR
+        if not followed.is_visible:
+            return [], NOT_FOLLOWED
+        if followed.moved_at is None and self._has_equal(followed):
+            return [], AMBIGUOUS
+        new = [entry for entry in followed.history if entry[0] > self._given_until]
+        self._given_until = stamp
+        return new, ""
 
     def _assign(self, stamp: int, matches: Sequence[Match], pixel_noise: float) -> None:
         """Give each track its nearest match, and use each feature once, so that no ghost arises."""
+        tracks = [self.followed, *self._others] if self.followed else self._others
         options = [
-            (_cost(track, stamp, match), track, match)
-            for track in self._tracks
+            (self._cost(track, stamp, match), track, match)
+            for track in tracks
             for match in matches
-            if _within(self._reach(track, stamp), track.last, match, pixel_noise)
+            if track.admits(stamp, match, self._reach(track, stamp), pixel_noise)
         ]
         used: set[Feature] = set()
-        seen: set[_Track] = set()
+        seen: set[Track] = set()
         for _, track, match in sorted(options, key=lambda option: option[0]):
             if track not in seen and _claim(match, used):
-                track.extend(stamp, match, pixel_noise)
+                track.extend(stamp, match)
                 seen.add(track)
-        for track in self._tracks:
+        for track in tracks:
             track.is_visible = track in seen
-        best_first = sorted(matches, key=lambda match: match.epipolar_error + match.doubt)
-        new = [match for match in best_first if _claim(match, used)]
-        new.sort(key=lambda match: -match.left.area)
-        self._tracks += [_Track(stamp, match) for match in new]
+        best_first = sorted(matches, key=lambda match: -match.quality * match.agreement)
+        self._others += [Track(stamp, match) for match in best_first if _claim(match, used)]
 
-    def _reach(self, track: _Track, stamp: int) -> float:
-        if track.is_rival and not track.is_visible:
-            return NEARBY
-        return self._max_speed * track.age(stamp)
+    def _reach(self, track: Track, stamp: int) -> float:
+        """Only the marker is looked for elsewhere after it was lost."""
+        age = track.age(stamp)
+        return self._max_speed * age if track is self.followed or age <= COASTING else 0.0
 
-    def _prune(self) -> None:
-        followed, *others = self._tracks
-        if followed.is_visible:
+    def _cost(self, track: Track, stamp: int, match: Match) -> float:
+        distance = math.dist(match.point, track.expected(stamp)[0])
+        return distance + (0.0 if track.is_visible else LOST_TRACK_PENALTY)
+
+    def _prune(self, stamp: int) -> None:
+        others, followed = self._others, self.followed
+        if followed and followed.is_visible:
             # A finger across the marker splits it in two.
-            here = followed.last.point
-            others = [one for one in others if np.linalg.norm(one.last.point - here) > NEARBY]
+            others = [own for own in others if not _is_part(own.last, followed.last)]
             for other in others:
                 other.is_rival |= other.is_visible
-        others = [other for other in others if other.is_rival or other.is_visible]
-        others.sort(key=lambda other: -other.recent[-1][0])
-        self._tracks = [followed, *others[:MAX_OTHERS]]
+        others = [own for own in others if own.is_rival or own.age(stamp) <= COASTING]
+        others.sort(key=lambda own: (own.age(stamp), -own.quality))
+        self._others = others[:MAX_OTHERS]
+
+    def _takes_over(self, other: Track, stamp: int) -> bool:
+        followed, frames = self.followed, len(other.history)
+        # The less like a marker it is, the longer it must last.
+        needed = CONFIRMING_FRAMES * max(CLEAR / other.quality, 1.0) ** 2
+        is_moving = other.rest(stamp) <= COASTING and frames >= needed
+        if is_moving and other.quality >= self._bar(other, stamp):
+            return True
+        if followed is None:
+            return other.quality >= CLEAR
+        if followed.moved_at is None and other.quality >= MARGIN * followed.best_quality:
+            return True
+        if followed.is_visible or other.is_rival or (other.is_scenery and not is_moving):
+            return False
+        # Two points that agree outvote a lone first one, which may itself have been the spike.
+        lasts = frames >= min(CONFIRMING_FRAMES, len(followed.history) + 1)
+        is_same = followed.resembles(other.last) and other.quality >= followed.quality / MARGIN
+        return lasts and (is_same or (followed.moved_at is None and other.quality >= CLEAR))
+
+    def _bar(self, other: Track, stamp: int) -> float:
+        """The quality with which `other` takes over by moving."""
+        followed = self.followed
+        if followed is None or followed.moved_at is None:
+            best = max(own.quality for own in filter(None, [followed, *self._others]))
+            return max(LIKELY, min(best, CLEAR) / MARGIN)
+        if followed.rest(stamp) <= PATIENCE:
+            return MARGIN * followed.best_quality
+        bar = min(followed.best_quality, CLEAR)
+        return max(LIKELY, bar / MARGIN) if followed.resembles(other.last) else bar
+
+    def _follow(self, heir: Track) -> None:
+        self._others.remove(heir)
+        if self.followed and (heir.is_rival or self.followed.is_visible):
+            self.followed.is_rival = True
+            self._others.append(self.followed)
+        self.followed, heir.is_rival = heir, False
+        for other in self._others:
+            other.is_rival |= other.is_visible
+
+    def _has_equal(self, track: Track) -> bool:
+        return any(
+            other.is_rival and MARGIN * other.quality > track.best_quality for other in self._others
+        )
 
 
-def _takes_over(other: _Track, followed: _Track, stamp: int) -> bool:
-    if other.is_rival:
-        idle = followed.moved_at is None or (stamp - followed.moved_at) / 1e9 > PATIENCE
-        return idle and other.moved_at == stamp and len(other.recent) == CONFIRMING_FRAMES
-    # Two points that agree outvote a lone first one, which may itself have been the spike.
-    return len(other.recent) >= min(CONFIRMING_FRAMES, len(followed.recent) + 1)
-
-
-def _cost(track: _Track, stamp: int, match: Match) -> float:
-    distance = float(np.linalg.norm(match.point - track.expected(stamp)))
-    return distance + (0.0 if track.is_visible else LOST_TRACK_PENALTY)
+def _is_part(one: Match, whole: Match) -> bool:
+    return all(
+        math.dist(own.pixel, other.pixel) < 2 * other.radius - own.radius
+        for own, other in zip(one.features, whole.features, strict=True)
+    )
 
 
 def _claim(match: Match, used: set[Feature]) -> bool:
-    free = match.left not in used and match.right not in used
+    free = used.isdisjoint(match.features)
     if free:
-        used.update((match.left, match.right))
+        used.update(match.features)
     return free
-
-
-def _within(distance: float, one: Match, other: Match, pixel_noise: float) -> bool:
-    """Whether two points may be this near, given their noise along the line between them."""
-    step = other.point - one.point
-    squared = step @ step
-    if squared <= distance**2:
-        return True
-    variance = step @ (one.covariance(pixel_noise) + other.covariance(pixel_noise)) @ step / squared
-    return bool(squared <= distance**2 + NOISE_DEVIATIONS**2 * variance)
