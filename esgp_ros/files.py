@@ -23,3 +23,11 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise EsgpError(f"cannot write {path}: {error.strerror}") from error
+
+
+def version(path: Path) -> tuple[int, ...]:
+    """A value that changes whenever the file is replaced, and is empty if there is none."""
+    if not path.is_file():
+        return ()
+    status = path.stat()
+    return status.st_ino, status.st_mtime_ns, status.st_size

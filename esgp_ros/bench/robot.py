@@ -22,6 +22,7 @@ from esgp_ros.imitation.skill import Skill
 from esgp_ros.live.follower import Follower
 from esgp_ros.live.follower_settings import FollowSettings, Wishes
 from esgp_ros.live.recorder import Recorder
+from esgp_ros.live.returns import Role
 from esgp_ros.live.segmentation import CutSettings
 from esgp_ros.live.stream import Reading
 from esgp_ros.sim import icub
@@ -100,7 +101,8 @@ def _teach(settings: SimulatorSettings) -> SkillLibrary:
             for reading in readings
             for episode in recorder.observe(reading)
         ]
-    demonstrations = [episode.demonstration for episode in episodes + recorder.stop()]
+    segments = [episode.segment for episode in episodes + recorder.stop()]
+    demonstrations = [segment.motion for segment in segments if segment.role == Role.TAKE]
     return SkillLibrary({"reach": Skill.learn(demonstrations, RATE, settings.seed)})
 
 

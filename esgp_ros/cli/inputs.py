@@ -2,13 +2,13 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
 from esgp_ros.cli.flags import add_flags, read_flags
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.io.demonstrations import read_demonstrations, resample_all
+from esgp_ros.io.demonstrations import read_all, resample_all
+from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live.segmentation import CutSettings
 
@@ -31,8 +31,12 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs", type=Path, nargs="+", metavar="INPUT", help="tables, bags, or folders of them"
     )
     add_read_flags(parser)
+    add_cut_flags(parser)
+
+
+def add_cut_flags(parser: argparse.ArgumentParser) -> None:
     cutting = parser.add_argument_group("cutting a long recording into demonstrations")
-    cutting.add_argument("--cut", action="store_true", help="cut at rests, as the learner would")
+    cutting.add_argument("--cut", action="store_true", help="cut into takes, as the learner would")
     add_flags(cast(argparse.ArgumentParser, cutting), CutSettings)
 
 
@@ -44,9 +48,9 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def read_inputs(arguments: argparse.Namespace, rate: float) -> list[Demonstration]:
-    options = asdict(read_flags(arguments, ReadSettings)) | asdict(
-        read_flags(arguments, CutSettings)
-    )
+    reading, cutting = read_flags(arguments, ReadSettings), read_flags(arguments, CutSettings)
     # Read at their own rate first: a command's default rate must not stand in for a missing clock.
-    motions = read_demonstrations(arguments.inputs, None, cut=arguments.cut, **options)
+    motions = read_all(
+        find_recordings(arguments.inputs), reading, cutting if arguments.cut else None
+    )
     return resample_all(motions, rate)

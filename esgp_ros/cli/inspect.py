@@ -1,22 +1,36 @@
-"""`esgp inspect FILE`: say what a model, a library, a table or a bag holds."""
+"""`esgp inspect FILE`: say what a model, a library, a table or a bag holds, and how it is cut."""
 
 import argparse
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from esgp_ros.cli.flags import read_flags
-from esgp_ros.cli.inputs import add_read_flags
+from esgp_ros.cli.inputs import add_cut_flags, add_read_flags
+from esgp_ros.errors import EsgpError
+from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import Space
+from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary
-from esgp_ros.io.demonstrations import split_track
+from esgp_ros.io.demonstrations import (
+    Cut,
+    cut_track,
+    make_demonstrations,
+    read_tracks,
+    shared_folder,
+    short_name,
+    split_track,
+)
 from esgp_ros.io.folders import find_recordings
-from esgp_ros.io.formats import open_recording
+from esgp_ros.io.formats import naming, open_recording
 from esgp_ros.io.recording import Track, describe, listed
 from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.live.agreement import strays
+from esgp_ros.live.segmentation import CutSettings
 
 _ZIP_MAGIC = b"PK\x03\x04"
 
@@ -26,14 +40,77 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files", type=Path, nargs="+", metavar="FILE", help="a model, table or bag, or a folder"
     )
     add_read_flags(parser)
+    add_cut_flags(parser)
+    parser.add_argument(
+        "--plot", type=Path, metavar="PNG", help="draw each recording, with its takes marked"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    settings = read_flags(arguments, ReadSettings)
-    for path in arguments.files:
-        for line in _library(path) if _is_model(path) else _recordings(path, settings):
-            # Names come from the file, and must not reach the terminal as control codes.
-            print("".join(letter if letter.isprintable() else "?" for letter in line))
+    reading, cutting = read_flags(arguments, ReadSettings), read_flags(arguments, CutSettings)
+    if arguments.plot and arguments.plot.suffix.lower() != ".png":
+        raise EsgpError(f"--plot takes the name of a .png file, not {arguments.plot}")
+    models = [path for path in arguments.files if _is_model(path)]
+    others = [path for path in arguments.files if path not in models]
+    recordings = find_recordings(others) if others else []
+    cuts: list[Cut] = []
+    for path in models:
+        _show(_library(path))
+        if arguments.plot:
+            skills = SkillLibrary.load(path).values()
+            cuts += [Cut.whole(take) for skill in skills for take in skill.demonstrations]
+    for path in recordings:
+        short = partial(short_name, path=path, folder=shared_folder(recordings))
+        _show(_recording(path, reading, short))
+        if arguments.cut or arguments.plot:
+            cuts += _cuts(path, reading, cutting if arguments.cut else None, short)
+    left_out: list[str] = []
+    if arguments.cut:
+        left_out, verdict = _agreement([take for cut in cuts for take in cut.takes])
+        _show([*(line for cut in cuts for line in _segments(cut, left_out)), verdict])
+    if arguments.plot:
+        # Matplotlib takes a second to load.
+        from esgp_ros.evaluation.take_plot import draw_takes
+
+        write_atomically(arguments.plot, draw_takes(cuts, left_out))
+
+
+def _show(lines: Iterable[str]) -> None:
+    for line in lines:
+        # Names come from the file, and must not reach the terminal as control codes.
+        print("".join(letter if letter.isprintable() else "?" for letter in line))
+
+
+def _cuts(
+    path: Path, reading: ReadSettings, cutting: CutSettings | None, short: Callable[[str], str]
+) -> Iterator[Cut]:
+    for name, track in read_tracks(path, reading).items():
+        if cutting:
+            with naming(name):
+                yield from cut_track(short(name), track, cutting)
+        else:
+            yield from map(Cut.whole, make_demonstrations(short(name), track, None))
+
+
+def _agreement(takes: list[Demonstration]) -> tuple[list[str], str]:
+    """The takes that `esgp learn` would leave out, and what it would do."""
+    if not takes:
+        return [], "esgp learn would refuse: nothing moves by --min-travel"
+    try:
+        left_out = strays(takes, {take.name for take in takes})
+    except EsgpError as error:
+        return [take.name for take in takes], f"esgp learn would refuse: {error}"
+    count = len(takes) - len(left_out)
+    return left_out, f"esgp learn would use {count} demonstration{'s' * (count != 1)}"
+
+
+def _segments(cut: Cut, left_out: list[str]) -> Iterator[str]:
+    yield f"{cut.stream.name}, cut:"
+    for segment in cut.segments:
+        what = segment.motion.name or f"left out: {segment.role}"
+        if what in left_out:
+            what += ", left out: too few takes share its motion"
+        yield f"  {segment.began:7.2f} to {segment.began + segment.duration:7.2f} s  {what}"
 
 
 def _is_model(path: Path) -> bool:
@@ -62,28 +139,29 @@ def _library(path: Path) -> Iterator[str]:
         yield from (f"  {line}" for line in str(skill.report).splitlines())
 
 
-def _recordings(folder: Path, settings: ReadSettings) -> Iterator[str]:
-    for path in find_recordings(folder):
-        with open_recording(path, settings) as recording:
-            yield f"{path}: {recording.format}"
-            if len(recording.tracks) != 1 or recording.others:
-                yield "  tracks, for --select:" if recording.tracks else "  no trajectory"
-                yield from _aligned(recording.tracks)
-            if recording.others:
-                yield "  other contents:"
-                yield from _aligned(recording.others)
-            if settings.select or recording.default:
-                yield from _track(path, select_track(path, recording, settings.select), settings)
+def _recording(path: Path, settings: ReadSettings, short: Callable[[str], str]) -> Iterator[str]:
+    with open_recording(path, settings) as recording:
+        yield f"{path}: {recording.format}"
+        if len(recording.tracks) != 1 or recording.others:
+            yield "  tracks, for --select:" if recording.tracks else "  no trajectory"
+            yield from _aligned(recording.tracks)
+        if recording.others:
+            yield "  other contents:"
+            yield from _aligned(recording.others)
+        if settings.select or recording.default:
+            yield from _track(path, select_track(path, recording, settings.select), settings, short)
 
 
-def _track(path: Path, track: Track, settings: ReadSettings) -> Iterator[str]:
+def _track(
+    path: Path, track: Track, settings: ReadSettings, short: Callable[[str], str]
+) -> Iterator[str]:
     yield f"  {_channels(track.space)}"
     if not (track.timed or settings.input_rate):
         yield f"  {len(track.stamps)} samples with no clock; --input-rate gives one"
         return
     parts = split_track(path, track, settings)
     yield f"  {len(parts)} demonstration{'s' * (len(parts) != 1)}:"
-    yield from _aligned({name: _samples(part) for name, part in parts.items()})
+    yield from _aligned({short(name): _samples(part) for name, part in parts.items()})
     complete = track.points[np.isfinite(track.points).all(axis=1)]
     if len(complete):
         spans = zip(track.space.names, complete.min(axis=0), complete.max(axis=0), strict=True)

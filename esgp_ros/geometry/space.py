@@ -20,6 +20,11 @@ class Kind(str, Enum):
     JOINT = "joint"
     PLAIN = "plain"
 
+    @property
+    def unit(self) -> str:
+        """Empty for a quaternion's part, and for a plain channel, whose unit is not known."""
+        return {Kind.POSITION: "m", Kind.JOINT: "rad"}.get(self, "")
+
 
 @dataclass(frozen=True)
 class Space:

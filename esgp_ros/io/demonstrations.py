@@ -1,13 +1,16 @@
 """From files, folders and bags to demonstrations."""
 
-from collections.abc import Iterable
+import os
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from esgp_ros.errors import EsgpError
+from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io import repair
@@ -17,12 +20,30 @@ from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
 from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live import segmentation
-from esgp_ros.live.outliers import Filtered, Observation
-from esgp_ros.live.segmentation import CutSettings
+from esgp_ros.live.agreement import strays
+from esgp_ros.live.outliers import Filtered, Observation, Reason
+from esgp_ros.live.returns import Role
+from esgp_ros.live.segmentation import CutSettings, Segment
 
 # The rate at which a recording is searched for rests, for the hint to use `cut`.
 _HINT_RATE = 10.0
 _HINT_SECONDS = 120.0
+
+
+class Cut(NamedTuple):
+    stream: Demonstration
+    segments: list[Segment]
+
+    @classmethod
+    def whole(cls, take: Demonstration) -> "Cut":
+        """A recording that is one take as it stands."""
+        first, last = take.times[[0, -1]].tolist()
+        motion = replace(take, times=take.times - first)
+        return cls(take, [Segment(Role.TAKE, motion, first, (first, last), Reason.END)])
+
+    @property
+    def takes(self) -> list[Demonstration]:
+        return [segment.motion for segment in self.segments if segment.role == Role.TAKE]
 
 
 def read_demonstrations(
@@ -37,15 +58,45 @@ def read_demonstrations(
     Args:
         paths: one path or several.
         rate: samples a second in the result; None keeps the recording's own samples.
-        cut: whether to cut each recording at its rests, as the live learner would.
+        cut: whether to cut each recording into takes, as the live learner would.
         options: the fields of `ReadSettings`, such as `select`, and of `CutSettings`.
     """
     reading, cutting = _settings(options)
-    demonstrations = []
-    for path in find_recordings(paths):
-        for name, track in read_tracks(path, reading, rate).items():
-            demonstrations += make_demonstrations(name, track, cutting if cut else None)
-    return _alike(demonstrations if rate is None else resample_all(demonstrations, rate))
+    demonstrations = read_all(find_recordings(paths), reading, cutting if cut else None, rate)
+    if cut and cutting.skip_returns:
+        try:
+            strays(demonstrations, {one.name for one in demonstrations})
+        except EsgpError as error:
+            warnings.warn(str(error), EsgpWarning, stacklevel=2)
+    return demonstrations if rate is None else resample_all(demonstrations, rate)
+
+
+def read_all(
+    recordings: Sequence[Path],
+    reading: ReadSettings,
+    cutting: CutSettings | None,
+    array_rate: float | None = None,
+) -> list[Demonstration]:
+    """At their own rates, and with short names."""
+    folder = shared_folder(recordings)
+    return _alike(
+        [
+            replace(motion, name=short_name(motion.name, path, folder))
+            for path in recordings
+            for name, track in read_tracks(path, reading, array_rate).items()
+            for motion in make_demonstrations(name, track, cutting)
+        ]
+    )
+
+
+def shared_folder(recordings: Sequence[Path]) -> Path:
+    folders = [Path(os.path.normpath(path.absolute())).parent for path in recordings]
+    return Path(os.path.commonpath(folders))
+
+
+def short_name(name: str, path: Path, folder: Path) -> str:
+    """A name that begins with `path`, without the `folder` that all the recordings share."""
+    return os.path.relpath(path, folder) + name.removeprefix(str(path))
 
 
 def resample_all(demonstrations: Iterable[Demonstration], rate: float) -> list[Demonstration]:
@@ -143,24 +194,31 @@ def _seems_several(motion: Demonstration) -> bool:
     ticks = np.arange(0, min(motion.times[-1], _HINT_SECONDS), 1 / _HINT_RATE)
     rows = np.unique(np.searchsorted(motion.times, ticks))
     thinned = [Observation(motion.times[row], motion.points[row]) for row in rows]
-    cutter = segmentation.Cutter(motion.space, CutSettings())
-    return len(cutter.push(Filtered(thinned)) + cutter.finish()) > 1
+    segmenter = segmentation.Segmenter(motion.space, CutSettings())
+    found = segmenter.push(Filtered(thinned)) + segmenter.finish()
+    # One motion there and back, with no rest in it, is no sign of several.
+    return any(b.began - a.began - a.duration > CutSettings.rest_time for a, b in pairwise(found))
 
 
-def _cut(name: str, track: Track, cutting: CutSettings) -> list[Demonstration]:
+def cut_track(name: str, track: Track, cutting: CutSettings) -> list[Cut]:
+    """One for each pass of the track's clock."""
     passes = np.split(np.arange(len(track.stamps)), repair.restarts(track))
-    motions = []
+    cuts = []
     for number, rows in enumerate(passes, 1):
         label = name if len(passes) == 1 else f"{name} pass {number}"
         part = repair.in_order(repair.measured(track.rows(rows), label), label)
-        motions += segmentation.cut(
-            Demonstration(part.seconds, part.points, part.space, label), cutting
-        )
-    if not motions:
+        stream = Demonstration(part.seconds, part.points, part.space, label)
+        cuts.append(Cut(stream, segmentation.segment(stream, cutting)))
+    return cuts
+
+
+def _cut(name: str, track: Track, cutting: CutSettings) -> list[Demonstration]:
+    takes = [take for cut in cut_track(name, track, cutting) for take in cut.takes]
+    if not takes:
         raise EsgpError(
             f"nothing in it moves by {cutting.min_travel:g} m; lower --min-travel, or drop --cut"
         )
-    return motions
+    return takes
 
 
 def _alike(demonstrations: list[Demonstration]) -> list[Demonstration]:

@@ -1,88 +1,126 @@
-"""Every demonstration on disk from the moment that it ends, as a CSV file that `esgp learn` reads.
+"""Every take on disk from the moment that it ends, as a CSV file that `esgp learn` reads.
 
-    FOLDER/space.json                           the channels' kinds and the frame
-    FOLDER/SKILL/{new,learned,discarded}/*.csv  a file moves from one shelf to another
+    FOLDER/space.json                                the channels' kinds and the frame
+    FOLDER/SKILL/{new,learned,discarded}/take-1.csv  a file moves from one state to another
+    FOLDER/SKILL/raw/take-1.csv                      all that was received for it
+    FOLDER/SKILL/raw/take-2.cut.csv                  the same, of a take that was cut by rest
+    FOLDER/SKILL/raw/left-out-1.csv                  a motion that was no part of a take
 
 Each change is one rename, so the journal is whole whenever the process dies.
+Whoever changes it holds the model's lock.
 """
 
 import csv
 import io
 import json
+import re
+from collections.abc import Iterable
 from dataclasses import asdict
-from datetime import datetime, timezone
 from enum import Enum
 from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
 
+from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import file_stem
 
+_RAW, _CUT = "raw", ".cut"
 
-class Shelf(str, Enum):
+
+class TakeState(str, Enum):
     NEW = "new"
     LEARNED = "learned"
     DISCARDED = "discarded"
 
 
-def name_for_now() -> str:
-    """Names sort by the time of teaching."""
-    return datetime.now(timezone.utc).strftime("%Y%m%dT%H%M%S-%fZ")
+def next_name(prefix: str, taken: Iterable[str]) -> str:
+    numbers = (re.match(rf"{prefix}-(\d+)", name) for name in taken)
+    return f"{prefix}-{1 + max((int(number[1]) for number in numbers if number), default=0)}"
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """In the order of teaching, with `take-2` before `take-10`."""
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
 
 
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.space = self._read_space() if any(folder.glob("*/*/*.csv")) else None
 
-    def skills(self) -> list[str]:
-        return sorted(unquote(path.name) for path in self.folder.glob("*") if path.is_dir())
-
-    def names(self, skill: str, shelf: Shelf) -> list[str]:
-        return sorted(path.stem for path in self._shelf(skill, shelf).glob("*.csv"))
-
-    def add(self, skill: str, demonstration: Demonstration) -> None:
-        space = demonstration.space
-        if space != self.space:
-            write_atomically(self.folder / "space.json", json.dumps(asdict(space)).encode())
-            self.space = space
-        text = io.StringIO()
-        rows = np.column_stack([demonstration.times, demonstration.points]).tolist()
-        csv.writer(text, lineterminator="\n").writerows([("time", *space.names), *rows])
-        write_atomically(self._path(skill, Shelf.NEW, demonstration.name), text.getvalue().encode())
-
-    def read(self, skill: str, shelf: Shelf, name: str) -> Demonstration:
-        path = self._path(skill, shelf, name)
-        try:
-            with path.open(encoding="utf-8", newline="") as file:
-                _, *rows = filter(None, csv.reader(file))
-            table = np.array(rows, dtype=float)
-            return Demonstration(table[:, 0], table[:, 1:], self.space, name)
-        except (OSError, ValueError, IndexError, csv.Error, EsgpError) as error:
-            raise EsgpError(f"cannot read {path} ({error}); mend or remove it") from error
-
-    def move(self, skill: str, name: str, source: Shelf, target: Shelf) -> None:
-        try:
-            self._shelf(skill, target).mkdir(exist_ok=True)
-            self._path(skill, source, name).replace(self._path(skill, target, name))
-        except OSError as error:
-            raise EsgpError(f"cannot move {name} in {self.folder}: {error.strerror}") from error
-
-    def _shelf(self, skill: str, shelf: Shelf) -> Path:
-        return self.folder / file_stem(skill) / shelf.value
-
-    def _path(self, skill: str, shelf: Shelf, name: str) -> Path:
-        return self._shelf(skill, shelf) / f"{name}.csv"
-
-    def _read_space(self) -> Space:
+    @property
+    def space(self) -> Space | None:
+        """That of the takes, if there are any."""
+        if all(path.parent.name == _RAW for path in self.folder.glob("*/*/*.csv")):
+            return None
         path = self.folder / "space.json"
         try:
             fields = json.loads(path.read_bytes())
             return Space(tuple(fields["names"]), tuple(map(Kind, fields["kinds"])), fields["frame"])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise EsgpError(f"cannot read {path}, which describes the demonstrations") from error
+
+    def skills(self) -> list[str]:
+        takes = (path.parent for path in self.folder.glob("*/*") if path.name != _RAW)
+        return sorted({unquote(folder.name) for folder in takes})
+
+    def names(self, skill: str, state: TakeState) -> list[str]:
+        return in_order(path.stem for path in self._folder(skill, state.value).glob("[!.]*.csv"))
+
+    def used_names(self, skill: str) -> list[str]:
+        return [path.stem for path in self._folder(skill).glob("*/*.csv")]
+
+    def cut_by_rest(self, skill: str) -> set[str]:
+        files = self._folder(skill, _RAW).glob(f"*{_CUT}.csv")
+        return {path.stem.removesuffix(_CUT) for path in files}
+
+    def add(self, skill: str, take: Demonstration, raw: Array, is_cut: bool) -> None:
+        space, own = take.space, self.space
+        if own and (own.names != space.names or own.frame not in ("", space.frame)):
+            raise EsgpError(f"{self.folder} holds takes with other channels, or in another frame")
+        if space != own:
+            write_atomically(self.folder / "space.json", json.dumps(asdict(space)).encode())
+        self.add_raw(skill, take.name + _CUT * is_cut, raw, space)
+        rows = np.column_stack([take.times, take.points])
+        _write_table(self.path(skill, TakeState.NEW, take.name), rows, space)
+
+    def add_raw(self, skill: str, name: str, raw: Array, space: Space) -> Path:
+        path = self._folder(skill, _RAW) / f"{name}.csv"
+        _write_table(path, raw, space)
+        return path
+
+    def read(self, skill: str, state: TakeState, name: str) -> Demonstration:
+        path, space = self.path(skill, state, name), self.space
+        try:
+            with path.open(encoding="utf-8", newline="") as file:
+                _, *rows = filter(None, csv.reader(file))
+            table = np.array(rows, dtype=float)
+            return Demonstration(table[:, 0], table[:, 1:], space, name)
+        except (OSError, ValueError, IndexError, csv.Error, EsgpError) as error:
+            raise EsgpError(f"cannot read {path} ({error}); mend or remove it") from error
+
+    def move(self, skill: str, name: str, target: TakeState) -> None:
+        """From whichever state it is in."""
+        try:
+            for source in (self.path(skill, state, name) for state in TakeState if state != target):
+                if source.exists():
+                    self._folder(skill, target.value).mkdir(exist_ok=True)
+                    source.replace(self.path(skill, target, name))
+        except OSError as error:
+            raise EsgpError(f"cannot move {name} in {self.folder}: {error.strerror}") from error
+
+    def path(self, skill: str, state: TakeState, name: str) -> Path:
+        return self._folder(skill, state.value) / f"{name}.csv"
+
+    def _folder(self, skill: str, part: str = "") -> Path:
+        return self.folder / file_stem(skill) / part
+
+
+def _write_table(path: Path, rows: Array, space: Space) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([("time", *space.names), *rows.tolist()])
+    write_atomically(path, text.getvalue().encode())

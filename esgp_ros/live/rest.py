@@ -146,7 +146,9 @@ def onset(
     count = int(np.sum(np.abs(times - times[0]) <= settings.rest_time + _ROUNDING))
     stride = max(1, count // _WINDOW_POINTS)
     window, noise = values[:count:stride], _noise(values[: max(count, _NOISE_POINTS) : stride])
-    if channels.still(window, noise, spans, settings.rest_radius) is None:
+    # Noise may look like drift in one window, but seldom in a longer one too.
+    windows = (window, values[: 3 * count // 2 : stride])
+    if not any(channels.still(one, noise, spans, settings.rest_radius) for one in windows):
         return 0
     move = smallest_move or settings.rest_radius
     radii = channels.radii(noise, spans, move, settings.rest_radius)

@@ -1,7 +1,8 @@
 """The learner's bookkeeping: what has been shown, what has been learned, and what is on disk.
 
 A skill is always relearned from its model's own demonstrations, less the discarded ones, plus the
-journal's new ones. So a crash between any two steps loses nothing and doubles nothing.
+journal's new ones, and is saved only over the model that it was learned from. So neither a crash
+nor a second writer loses a take or doubles one.
 """
 
 from collections.abc import Mapping
@@ -11,30 +12,60 @@ from typing import Any
 from urllib.parse import unquote
 
 from esgp_ros.errors import EsgpError
+from esgp_ros.files import version
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary, file_stem, skill_file
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.live.journal import Journal, Shelf, name_for_now
+from esgp_ros.live.agreement import strays
+from esgp_ros.live.journal import Journal, TakeState, in_order, next_name
+from esgp_ros.live.locking import locked
+from esgp_ros.live.recorder import Recorded
 
 MAX_NEW = 500
 _FEWEST_POINTS = 4
 
 
+@dataclass(eq=False)
+class Take:
+    """It gets its name when it is written to disk."""
+
+    skill: str
+    recorded: Recorded | None
+    name: str = ""
+
+
 @dataclass(frozen=True)
-class Lesson:
-    """All that one fit needs, so that it can run on another thread."""
+class TrainingSet:
+    """All that one fit needs, so that it can run on another thread.
+
+    `cut` names the takes that were cut by rest, and `version` is that of the model that it extends.
+    """
 
     name: str
     demonstrations: list[Demonstration]
     settings: SkillSettings
+    cut: set[str]
+    version: tuple[int, ...]
 
     def learn(self) -> Skill:
         try:
-            return Skill.learn(self.demonstrations, **asdict(self.settings))
+            left_out = [] if self.settings.rhythmic else strays(self.demonstrations, self.cut)
+        except EsgpError as error:
+            raise EsgpError(
+                f"cannot learn {self.name!r}: {error}. Show the motion again, take pieces back "
+                "with ~/discard, or record between ~/start and ~/stop"
+            ) from error
+        try:
+            kept = [one for one in self.demonstrations if one.name not in left_out]
+            return Skill.learn(kept, **asdict(self.settings))
         except EsgpError as error:
             raise EsgpError(f"cannot learn {self.name!r}: {error}") from error
+
+    def left_out_of(self, skill: Skill) -> list[str]:
+        learned = {one.name for one in skill.demonstrations}
+        return [one.name for one in self.demonstrations if one.name not in learned]
 
 
 class Teaching:
@@ -42,15 +73,13 @@ class Teaching:
 
     def __init__(self, model: Path) -> None:
         self.model = model
+        self.library: SkillLibrary | None = None
         self._is_file = model.is_file() or model.suffix == SUFFIX
-        saved = model.is_file() or any(model.glob("*" + SUFFIX))
-        self.library = SkillLibrary.load(model) if saved else None
-        self.journal = Journal(
-            model.with_name(f"{model.stem}-demonstrations")
-            if self._is_file
-            else model / "demonstrations"
-        )
-        self._unsaved: list[tuple[str, Demonstration]] = []
+        self._folder = model.resolve().parent if self._is_file else model
+        self._versions: dict[Path, tuple[int, ...]] = {}
+        self._reload()
+        self.journal = _journal_beside(model) if self._is_file else _journal_within(model)
+        self._unsaved: list[Take] = []
         self._asked: dict[str, dict[str, Any]] = {}
 
     @property
@@ -79,65 +108,127 @@ class Teaching:
         return own
 
     def count(self, skill: str) -> int:
-        """How many demonstrations the skill will have when it is next trained."""
-        unsaved = sum(name == skill for name, _ in self._unsaved)
+        """How many demonstrations the skill has been shown, less the discarded ones."""
+        unsaved = sum(take.skill == skill for take in self._unsaved)
         return len(self._kept(skill)) + len(self._new(skill)) + unsaved
 
-    def add(self, skill: str, shown: Demonstration, settings: SkillSettings) -> None:
-        """If the disk refuses it, this raises `EsgpError` but holds it for the next try."""
+    def demonstrations(self, skill: str) -> list[Demonstration]:
+        """Those that are on disk, learned or not, in the order of teaching."""
+        new = [self.journal.read(skill, TakeState.NEW, name) for name in self._new(skill)]
+        if self.library:
+            new = [_in_space(one, self.library.space) for one in new]
+        return self._kept(skill) + new
+
+    def add(self, skill: str, recorded: Recorded, settings: SkillSettings) -> Take:
+        """Hold a take in memory, until `write` has put it on disk."""
         rate = self.library.rate if self.library else settings.rate
-        if (shown.times[-1] - shown.times[0]) * rate < _FEWEST_POINTS - 1.01:
+        if recorded.segment.duration * rate < _FEWEST_POINTS - 1.01:
             raise EsgpError(f"the motion was not kept: it has under {_FEWEST_POINTS} steps")
         if len(self._unsaved) + len(self._new(skill)) >= MAX_NEW:
             raise EsgpError(f"the motion was not kept: {MAX_NEW} others are waiting for ~/train")
-        named = Demonstration(shown.times, shown.points, shown.space, name_for_now())
-        self._unsaved.append((skill, named))
+        self._unsaved.append(Take(skill, recorded))
         self._ask(skill, settings)
-        self._write_unsaved()
+        return self._unsaved[-1]
 
-    def discard(self, skill: str) -> str:
-        """Take back the skill's last demonstration, and return its name."""
-        for entry in reversed(self._unsaved):
-            if entry[0] == skill:
-                self._unsaved.remove(entry)
-                return entry[1].name
-        for shelf in (Shelf.NEW, Shelf.LEARNED):
-            if names := self.journal.names(skill, shelf):
-                self.journal.move(skill, names[-1], shelf, Shelf.DISCARDED)
-                return names[-1]
+    def write(self) -> None:
+        """If the disk refuses a take, this raises `EsgpError` but holds it for the next try."""
+        while self._unsaved:
+            try:
+                with locked(self._folder):
+                    self._write(self._unsaved[0])
+            except EsgpError as error:
+                raise EsgpError(
+                    f"{error}; {len(self._unsaved)} demonstrations are held in memory only, "
+                    "so mend that and call ~/train"
+                ) from error
+            del self._unsaved[0]
+
+    def write_left_out(self, skill: str, recorded: Recorded) -> Path:
+        with locked(self._folder):
+            name = next_name("left-out", self.journal.used_names(skill))
+            return self.journal.add_raw(skill, name, recorded.raw, recorded.segment.motion.space)
+
+    def last(self, skill: str) -> Take:
+        """The skill's latest take on disk, whoever recorded it."""
+        states = (TakeState.NEW, TakeState.LEARNED)
+        if names := in_order(n for state in states for n in self.journal.names(skill, state)):
+            return Take(skill, None, names[-1])
         raise EsgpError(f"no demonstration of {skill!r} has been recorded here")
 
-    def lessons(self, current: str, settings: SkillSettings) -> list[Lesson]:
+    def move(self, take: Take, state: TakeState) -> None:
+        if take.name:
+            with locked(self._folder):
+                self.journal.move(take.skill, take.name, state)
+        elif state == TakeState.DISCARDED:
+            self._unsaved.remove(take)
+
+    def training_sets(self, current: str, settings: SkillSettings) -> list[TrainingSet]:
         """One for each skill that has changed.
 
         `settings` are for the `current` skill; another has those with which it was last shown.
         A saved skill keeps each setting that has not been asked for.
         """
-        self._write_unsaved()
+        self.write()
         self._ask(current, settings)
-        lessons = []
-        saved: Mapping[str, Skill] = self.library or {}
-        for name in sorted({*self.journal.skills(), *saved}):
-            kept, new = self._kept(name), self._new(name)
-            own = self._settings_of(name, settings)
-            was = (len(saved[name].demonstrations), saved[name].settings) if name in saved else None
-            if not new and was == (len(kept), own):
-                continue
-            shown = [self.journal.read(name, Shelf.NEW, entry) for entry in new]
-            if self.library:
-                shown = [_in_space(one, self.library.space) for one in shown]
-            if kept or shown:
-                lessons.append(Lesson(name, kept + shown, own))
-        return lessons
+        if not self._folder.exists():
+            return []
+        changed = []
+        with locked(self._folder):
+            self._reload()
+            saved: Mapping[str, Skill] = self.library or {}
+            for name in sorted({*self.journal.skills(), *saved}):
+                shown, own = self.demonstrations(name), self._settings_of(name, settings)
+                skill = saved.get(name)
+                is_same = skill and (tuple(shown), own) == (skill.demonstrations, skill.settings)
+                if shown and not is_same:
+                    cut = self.journal.cut_by_rest(name)
+                    changed.append(TrainingSet(name, shown, own, cut, version(self._file(name))))
+        return changed
 
-    def adopt(self, name: str, skill: Skill) -> None:
-        """Save a learned skill. If that fails, the old one stays, on disk and here."""
+    def adopt(self, training: TrainingSet, skill: Skill) -> bool:
+        """Save a learned skill, unless another writer has saved one since the fit began.
+
+        If saving fails, the old skill stays, on disk and here.
+        """
+        name, file = training.name, self._file(training.name)
         library = SkillLibrary({**(self.library or {}), name: skill})
-        skill.save(self.model if self._is_file else skill_file(self.model, name))
-        self.library = library
-        learned = {demonstration.name for demonstration in skill.demonstrations}
-        for entry in learned.intersection(self.journal.names(name, Shelf.NEW)):
-            self.journal.move(name, entry, Shelf.NEW, Shelf.LEARNED)
+        with locked(self._folder):
+            if version(file) != training.version:
+                return False
+            for stray in {*training.left_out_of(skill)} & {
+                *self.journal.names(name, TakeState.LEARNED)
+            }:
+                self.journal.move(name, stray, TakeState.NEW)
+            skill.save(file)
+            self.library, self._versions[file] = library, version(file)
+            learned = {demonstration.name for demonstration in skill.demonstrations}
+            for entry in learned.intersection(self.journal.names(name, TakeState.NEW)):
+                self.journal.move(name, entry, TakeState.LEARNED)
+        return True
+
+    def _file(self, skill: str) -> Path:
+        return self.model if self._is_file else skill_file(self.model, skill)
+
+    def _reload(self) -> None:
+        """Take in each model that another writer has saved."""
+        files = [self.model] if self._is_file else sorted(self.model.glob("[!.]*" + SUFFIX))
+        versions = {file: now for file in files if (now := version(file))}
+        changed = [file for file in versions if versions[file] != self._versions.get(file)]
+        if changed:
+            loaded = {unquote(file.stem): Skill.load(file) for file in changed}
+            self.library = SkillLibrary({**(self.library or {}), **loaded})
+        self._versions = versions
+
+    def _write(self, take: Take) -> None:
+        assert take.recorded
+        # A learner that names the skill's file has another journal than one that names its folder.
+        file = self._file(take.skill)
+        journals = (self.journal, _journal_beside(file), _journal_within(file.parent))
+        used = [name for journal in journals for name in journal.used_names(take.skill)]
+        name = next_name("take", used + [one.name for one in self._taught(take.skill)])
+        segment, raw, is_cut = take.recorded
+        self.journal.add(take.skill, replace(segment.motion, name=name), raw, is_cut)
+        take.name, take.recorded = name, None
 
     def _ask(self, skill: str, settings: SkillSettings) -> None:
         """A setting has been asked for once it has left its default, even if it has gone back."""
@@ -156,23 +247,20 @@ class Teaching:
         return self.library[skill].demonstrations if self.library and skill in self.library else ()
 
     def _kept(self, skill: str) -> list[Demonstration]:
-        discarded = self.journal.names(skill, Shelf.DISCARDED)
+        discarded = self.journal.names(skill, TakeState.DISCARDED)
         return [taught for taught in self._taught(skill) if taught.name not in discarded]
 
     def _new(self, skill: str) -> list[str]:
         learned = {taught.name for taught in self._taught(skill)}
-        return [name for name in self.journal.names(skill, Shelf.NEW) if name not in learned]
+        return [name for name in self.journal.names(skill, TakeState.NEW) if name not in learned]
 
-    def _write_unsaved(self) -> None:
-        while self._unsaved:
-            try:
-                self.journal.add(*self._unsaved[0])
-            except EsgpError as error:
-                raise EsgpError(
-                    f"{error}; {len(self._unsaved)} demonstrations are held in memory only, "
-                    "so make room and call ~/train"
-                ) from error
-            del self._unsaved[0]
+
+def _journal_beside(file: Path) -> Journal:
+    return Journal(file.with_name(f"{file.stem}-demonstrations"))
+
+
+def _journal_within(folder: Path) -> Journal:
+    return Journal(folder / "demonstrations")
 
 
 def _in_space(shown: Demonstration, space: Space) -> Demonstration:

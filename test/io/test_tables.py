@@ -215,10 +215,10 @@ def test_several_motions_get_a_hint_and_can_be_cut(read):
     text = table("time,x,y,z", np.arange(len(x)) / 20, x, 0 * x, 0 * x)
     with pytest.warns(EsgpWarning, match="several motions; --cut"):
         assert len(read(text)) == 1
-    there, back = read(text, cut=True)
+    there, back = read(text, cut=True, skip_returns=False)
     np.testing.assert_allclose(there.points[[0, -1], 0], [0, 0.3])
     np.testing.assert_allclose(back.points[[0, -1], 0], [0.3, 0])
-    assert len(read(text, cut=True, skip_returns=True)) == 1
+    assert len(read(text, cut=True)) == 1
     with pytest.raises(EsgpError, match="nothing in it moves by 1 m"):
         read(text, cut=True, min_travel=1.0)
 

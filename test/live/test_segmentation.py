@@ -1,128 +1,178 @@
-"""The gate and the cutter: faults in a stream, and motions between rests."""
+"""Cutting a stream into takes: dwells, small moves, ways back and gaps."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.reaches import RATE, TABLE, reach, timed
+from scipy.io import loadmat
+from scipy.spatial.transform import Rotation
+from support.teaching import GOAL, HAND, HOME, Script, insert, pick_and_place, press, reach, session
 
-from esgp_ros import EsgpError
+from esgp_ros import Demonstration, Space
 from esgp_ros.errors import EsgpWarning
-from esgp_ros.geometry.space import Space
-from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.live.outliers import OutlierFilter, OutlierSettings, Reason
-from esgp_ros.live.segmentation import CutSettings, Stretch, cut
-from esgp_ros.sim.reaches import with_rests
+from esgp_ros.live.agreement import strays
+from esgp_ros.live.outliers import Filtered, Observation
+from esgp_ros.live.returns import Role
+from esgp_ros.live.segmentation import CutSettings, Segmenter, segment
 
-REACH = reach(0)
-TIMES = np.arange(len(REACH)) / RATE
+POSITION, JOINTS = Space.position(), Space.joints(["a", "b", "c", "finger"])
 
 
-def through_gate(times, points, space=TABLE):
-    gate = OutlierFilter(space, OutlierSettings())
-    verdicts = [gate.push(time, point) for time, point in zip(times, points, strict=True)]
-    return (
-        [observation.time for verdict in verdicts for observation in verdict.accepted],
-        [verdict.broken for verdict in verdicts if verdict.broken],
-        [fault for verdict in verdicts for fault in verdict.rejected],
+def takes_of(stream, **settings):
+    return [one.motion for one in segment(stream, CutSettings(**settings)) if one.role == Role.TAKE]
+
+
+def check(script, stream, tolerance, scale=1.0):
+    """Each take is whole, and has nothing of the way back."""
+    takes = takes_of(stream)
+    assert len(takes) == len(script.takes)
+    for number, (take, (first, last)) in enumerate(zip(takes, script.takes, strict=True)):
+        assert script.miss(take, number, scale) < tolerance
+        assert take.times[-1] < last - first + 1
+
+
+def close_finger(script):
+    script.go(2, GOAL).wait(1).go(0.5, GOAL, 0.05)
+
+
+def circle(script):
+    turn = 2 * np.pi
+    script.follow(lambda u: 0.1 * np.hstack([np.cos(turn * u) - 1, np.sin(turn * u), 0 * u]), 3)
+
+
+def square(script):
+    for corner in ([0.2, 0, 0], [0.2, 0.2, 0], [0, 0.2, 0], [0, 0, 0]):
+        script.go(1.2, HOME + corner)
+
+
+def wipe(script):
+    script.follow(lambda u: np.sin(10 * np.pi * u) * [0.15, 0, 0], 8)
+
+
+def fetch(script):
+    script.go(2, GOAL).wait(1).go(0.5, GOAL, 0.02).go(2, HOME).wait(1).go(0.5, HOME, 0.08)
+
+
+def repeated(perform, *start):
+    return Script(*start).wait(1.5).take(perform).wait(1.5).take(perform).wait(1.5)
+
+
+CASES = {
+    "reach": (session(reach, takes=2), POSITION),
+    "one take": (Script(HOME).wait(1).take(reach).wait(1), POSITION),
+    "no rest before the way back": (session(reach, takes=2, before=0), POSITION),
+    "no rest after the way back": (session(reach, takes=2, after=0), POSITION),
+    "long rests": (session(reach, takes=2, before=4, after=4), POSITION),
+    "press and release": (session(press, takes=2), POSITION),
+    "peg": (session(insert, takes=2), POSITION),
+    "finger": (session(close_finger, (HOME, 0.08), takes=2), HAND),
+    "finger as a joint": (session(close_finger, (HOME, 0.08), takes=2), JOINTS),
+    "short dwells": (session(pick_and_place(0.5), takes=2, before=0), POSITION),
+    "long dwells": (session(pick_and_place(1.5), takes=2), POSITION),
+    "circle": (repeated(circle, HOME), POSITION),
+    "square": (repeated(square, HOME), POSITION),
+    "rhythm": (repeated(wipe, HOME), POSITION),
+    "carried home": (repeated(fetch, HOME, 0.08), HAND),
+}
+
+
+@pytest.mark.parametrize(("rate", "noise"), [(6, 0.001), (20, 0.0), (30, 0.002)])
+@pytest.mark.parametrize("case", CASES)
+def test_each_take_is_cut_whole(case, rate, noise):
+    script, space = CASES[case]
+    check(script, script.stream(space, rate, noise), 0.01 if noise else 0.002)
+
+
+@pytest.mark.parametrize(
+    ("space", "closed", "opened"), [(HAND, 0, 1), (HAND, 255, 0), (JOINTS, 0.8, 0)]
+)
+def test_a_gripper_may_have_any_unit(space, closed, opened):
+    script = session(pick_and_place(1.0, closed, opened), (HOME, opened), takes=2)
+    scale = np.array([1, 1, 1, 0.1 / abs(closed - opened)])
+    check(script, script.stream(space, 30, 0.001 / scale), 0.006, scale)
+
+
+def test_a_joint_that_snaps_shut_is_no_break():
+    script = (
+        Script(HOME, 0).wait(1).take(lambda s: s.go(1, GOAL).go(0.002, GOAL, 0.8).go(1, HOME / 2))
     )
+    (take,) = takes_of(script.wait(1).stream(JOINTS, 500))
+    np.testing.assert_allclose(take.points[[0, -1]], [[*HOME, 0], [*HOME / 2, 0.8]], atol=0.002)
 
 
-@pytest.mark.parametrize("frame", [0, 1, 2, 3, 20])
-def test_a_spike_is_rejected_even_among_the_first_three(frame):
-    points = REACH.copy()
-    points[frame, 2] += 0.3
-    accepted, breaks, faults = through_gate(TIMES, points)
-    assert accepted == np.delete(TIMES, frame).tolist()
-    assert not breaks
-    assert len(faults) == 1
-    assert "spike" in faults[0]
+@pytest.mark.parametrize(("seconds", "length", "rate"), [(0.6, 0.5, 120), (40, 0.33, 20)])
+def test_brisk_and_very_slow_reaches_are_one_take(seconds, length, rate):
+    script = session(lambda s: s.go(seconds, HOME + np.array([length, 0, 0])), takes=1)
+    check(script, script.stream(POSITION, rate, 0.0005), 0.005)
 
 
-def test_two_missing_frames_are_bridged():
-    kept = np.delete(np.arange(len(REACH)), [20, 21])
-    assert through_gate(TIMES[kept], REACH[kept]) == (TIMES[kept].tolist(), [], [])
+def test_a_turn_on_the_spot_is_a_take():
+    stream = session(lambda s: s.go(2, [0, 0, 1.5]), ([0, 0, 0],), takes=2).stream(POSITION)
+    turns = Rotation.from_rotvec(stream.points.copy()).as_quat()
+    signs = (-1) ** np.arange(len(turns))[:, None]
+    poses = np.hstack([0 * stream.points, signs * turns])
+    takes = takes_of(Demonstration(stream.times, poses, Space.pose()))
+    angles = [Rotation.from_quat(take.points[[0, -1], 3:].copy()).magnitude() for take in takes]
+    np.testing.assert_allclose(angles, [[0, 1.5]] * 2, atol=0.01)
 
 
-@pytest.mark.parametrize(
-    ("delay", "shift", "reason"),
-    [(2.0, 0.0, Reason.GAP), (-5.0, 0.0, Reason.REWIND), (0.0, 0.5, Reason.JUMP)],
-)
-def test_a_lasting_break_has_a_reason_and_loses_no_point(delay, shift, reason):
-    late = np.arange(len(REACH)) >= 20
-    times = TIMES + delay * late
-    assert through_gate(times, REACH + shift * late[:, None]) == (times.tolist(), [reason], [])
+def test_bare_channels_are_cut_too():
+    script = session(reach, takes=2)
+    check(script, script.stream(Space.plain(3), 20), 0.002)
 
 
-@pytest.mark.parametrize("stamp", [TIMES[9], TIMES[5], -1.78e9, 1e6])
-def test_one_wrong_stamp_costs_that_point_alone(stamp):
-    times = TIMES.copy()
-    times[10] = stamp
-    accepted, breaks, faults = through_gate(times, REACH)
-    assert (accepted, breaks, len(faults)) == (np.delete(TIMES, 10).tolist(), [], 1)
+def test_the_move_to_the_first_start_is_left_out():
+    script = Script([0.1, -0.2, 0.4]).wait(1).go(2, HOME).wait(1.5)
+    for _ in range(2):
+        script.take(reach).wait(1.5).go(2, HOME).wait(1.5)
+    check(script, script.stream(POSITION, 20), 0.002)
 
 
-def test_stamps_that_are_never_filled_in_are_named():
-    accepted, _, faults = through_gate(np.zeros(10), REACH[:10])
-    assert not accepted
-    assert "fill in the stamps" in faults[0]
+def test_the_way_back_is_a_take_if_asked():
+    there, back = takes_of(session(reach, takes=1).stream(POSITION), skip_returns=False)
+    np.testing.assert_allclose(there.points[[0, -1]], back.points[[-1, 0]], atol=0.002)
 
 
-@pytest.mark.parametrize(
-    "point", [[np.nan] * 7, [np.inf] * 7, [1e300] * 7, [0.0] * 7, [0.0, 1.0], "text"]
-)
-def test_a_malformed_pose_is_an_error(point):
-    with pytest.raises(EsgpError):
-        OutlierFilter(Space.pose(), OutlierSettings()).push(0.0, point)
+def without(stream, first, last):
+    kept = (stream.times < first) | (stream.times > last)
+    return replace(stream, times=stream.times[kept], points=stream.points[kept])
 
 
-def test_a_flip_of_the_quaternions_sign_is_no_spike():
-    poses = np.hstack([REACH, np.outer((-1) ** np.arange(len(REACH)), [0, 0.6, 0, 0.8])])
-    assert through_gate(TIMES, poses, Space.pose()) == (TIMES.tolist(), [], [])
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_whatever_comes_in_each_stretch_is_in_order_and_within_the_speed(seed):
-    rng = np.random.default_rng(seed)
-    gate, last, count = OutlierFilter(TABLE, OutlierSettings()), None, 0
-    times = np.cumsum(rng.choice([0.05, 0.0, -1.0, 3.0], 300, p=[0.85, 0.05, 0.05, 0.05]))
-    points = rng.normal(size=(300, 3)) * rng.choice([0.005, 1.0], (300, 1), p=[0.9, 0.1])
-    for time, point in zip(times, points, strict=True):
-        verdict = gate.push(time, point)
-        last = None if verdict.broken else last
-        for new in verdict.accepted:
-            if last:
-                assert 0 < new.time - last.time <= 0.5
-                assert np.linalg.norm(new.point - last.point) <= 4 * (new.time - last.time) + 0.03
-            last, count = new, count + 1
-    assert count > 150
-
-
-@pytest.mark.parametrize(("rate", "noise"), [(20, 0.0), (30, 0.002), (250, 0.0005)])
-def test_motions_are_cut_at_their_rests(rate, noise):
-    course = timed(np.vstack([with_rests(REACH, 25), with_rests(REACH[::-1], 25)] * 2))
-    times = np.arange(0, course.times[-1], 1 / rate)
-    points = np.column_stack([np.interp(times, course.times, axis) for axis in course.points.T])
-    points += noise * np.random.default_rng(0).normal(size=points.shape)
-    recording = Demonstration(times, points, TABLE)
-
-    assert len(cut(recording, CutSettings())) == 4
-    outward = cut(recording, CutSettings(skip_returns=True))
-    assert len(outward) == 2
-    for motion in outward:
-        np.testing.assert_allclose(motion.points[[0, -1]], REACH[[0, -1]], atol=0.012)
-        assert motion.times[-1] == pytest.approx(TIMES[-1], abs=0.5)
+def test_a_gap_is_bridged_unless_it_hides_a_part_of_the_motion():
+    script = Script(HOME).wait(1).take(insert).wait(1)
+    check(script, without(script.stream(POSITION), 3.05, 3.95), 0.002)
+    steady = Script(HOME).wait(1).take(lambda s: s.go(6, GOAL)).wait(1)
+    check(steady, without(steady.stream(POSITION, 6), 3.6, 4.2), 0.003)
+    with pytest.warns(EsgpWarning, match="#1 ended because the points stopped"):
+        assert len(takes_of(without(steady.stream(POSITION), 3, 5))) == 2
 
 
 def test_a_motion_that_never_ends_is_cut_off_with_a_reason():
     angles = np.arange(250) / 5
-    circling = timed(0.1 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]))
+    points = 0.1 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     with pytest.warns(EsgpWarning, match="limit on length"):
-        motions = cut(circling, CutSettings(max_duration=5.0))
+        motions = takes_of(Demonstration(angles / 4, points, POSITION), max_duration=5.0)
     assert max(motion.times[-1] for motion in motions) == pytest.approx(5.0, abs=0.06)
 
 
 def test_a_long_rest_is_not_kept():
-    stretch = Stretch(TABLE, CutSettings())
-    for step in range(2000):
-        stretch.append(step / RATE, REACH[0])
-        stretch.forget_old()
-    assert len(stretch.times) < 50
+    segmenter = Segmenter(POSITION, CutSettings())
+    for step in range(1000):
+        assert not segmenter.push(Filtered([Observation(step / 20, HOME)]))
+    assert len(segmenter.times) < 120
+
+
+@pytest.mark.parametrize("task", ["REACHING", "PRESSING", "PUSHING"])
+def test_real_takes_from_three_starts_are_found_in_one_stream(task, data_dir):
+    path = data_dir / "rail_lfd" / task / "1.mat"
+    shown = loadmat(path, simplify_cells=True)["dataset"][::2]
+    script = Script(shown[0]["pos"][0]).wait(1.5)
+    for one, following in zip(shown, [*shown[1:], shown[0]], strict=True):
+        ticks = np.arange(one["time"][0], one["time"][-1], 0.002)
+        rows = np.column_stack([np.interp(ticks, one["time"], axis) for axis in one["pos"].T])
+        script.take(lambda s, rows=rows: s.rows.append(rows))
+        script.wait(1.5).go(2.5, following["pos"][0]).wait(1.5)
+    stream = script.stream(POSITION, 20, 0.001)
+    check(script, stream, 0.01)
+    takes = takes_of(stream)
+    assert not strays(takes, [take.name for take in takes])

@@ -1,21 +1,22 @@
-"""The learner's recording and bookkeeping, with crashes and a full disk."""
+"""The learner's bookkeeping, with crashes, a full disk and other writers."""
 
 import errno
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support.reaches import RATE, TABLE, reach, sweep, timed
+from support.reaches import RATE, reach, sweep, timed
 
 from esgp_ros import EsgpError, Skill, SkillLibrary, read_demonstrations
 from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.live.journal import TakeState
 from esgp_ros.live.outliers import Reason
-from esgp_ros.live.recorder import Recorder
-from esgp_ros.live.segmentation import CutSettings
-from esgp_ros.live.stream import Reading
+from esgp_ros.live.recorder import Recorded
+from esgp_ros.live.returns import Role
+from esgp_ros.live.segmentation import Segment
 from esgp_ros.live.teaching import Teaching
-from esgp_ros.sim.reaches import with_rests
 
 
 class PowerCut(BaseException):
@@ -23,16 +24,20 @@ class PowerCut(BaseException):
 
 
 def show(teaching, person, skill="reach", motion=reach):
-    teaching.add(skill, timed(motion(person)[::3]), SkillSettings())
+    take = timed(motion(person)[::3])
+    raw = np.column_stack([take.times, take.points])
+    segment = Segment(Role.TAKE, take, 0.0, (0.0, take.times[-1]), Reason.END)
+    teaching.add(skill, Recorded(segment, raw, is_cut=False), SkillSettings())
+    teaching.write()
 
 
-def lessons(teaching, current="reach", **settings):
-    return teaching.lessons(current, SkillSettings(**settings))
+def changed(teaching, current="reach", **settings):
+    return teaching.training_sets(current, SkillSettings(**settings))
 
 
 def train(teaching):
-    for lesson in lessons(teaching):
-        teaching.adopt(lesson.name, lesson.learn())
+    for training in changed(teaching):
+        teaching.adopt(training, training.learn())
 
 
 def starts(skill):
@@ -45,7 +50,7 @@ def starts_of(*people):
 
 def test_a_demonstration_is_on_disk_at_once_in_a_form_that_users_can_read(tmp_path):
     show(Teaching(tmp_path), 0)
-    (shown,) = read_demonstrations(next(tmp_path.rglob("*.csv")), rate=RATE)
+    (shown,) = read_demonstrations(next(tmp_path.rglob("new/*.csv")), rate=RATE)
     np.testing.assert_allclose(shown.points, reach(0)[::3])
     assert Teaching(tmp_path).count("reach") == 1
 
@@ -58,8 +63,8 @@ def test_a_saved_skill_is_taught_further_and_its_last_demonstration_taken_back(t
     show(teaching, 2)
     train(teaching)
     assert starts(Skill.load(model)) == starts_of(0, 1, 2)
-    assert not lessons(teaching)
-    teaching.discard("reach")
+    assert not changed(teaching)
+    teaching.move(teaching.last("reach"), TakeState.DISCARDED)
     train(Teaching(model))
     assert starts(Skill.load(model)) == starts_of(0, 1)
 
@@ -78,25 +83,25 @@ def test_only_the_skills_that_changed_are_relearned(tmp_path):
     show(teaching, 0)
     train(teaching)
     show(teaching, 0, "sweep", sweep)
-    assert [lesson.name for lesson in lessons(teaching)] == ["sweep"]
+    assert [training.name for training in changed(teaching)] == ["sweep"]
 
 
 def test_settings_are_for_the_skill_that_is_being_taught(tmp_path):
     teaching = Teaching(tmp_path)
     show(teaching, 0)
     show(teaching, 0, "wipe", sweep)
-    chosen = {one.name: one.settings.rhythmic for one in lessons(teaching, "wipe", rhythmic=True)}
+    chosen = {one.name: one.settings.rhythmic for one in changed(teaching, "wipe", rhythmic=True)}
     assert chosen == {"reach": False, "wipe": True}
 
 
 def test_a_saved_skill_keeps_its_settings_but_for_those_that_are_asked(tmp_path):
     model = tmp_path / "reach.esgp"
     Skill.learn([timed(reach(0)[::3])], rate=10, seed=7).save(model)
-    assert not lessons(Teaching(model))
+    assert not changed(Teaching(model))
     teaching = Teaching(model)
     for wanted in (True, False):
-        (lesson,) = lessons(teaching, latent_input=wanted)
-        teaching.adopt("reach", lesson.learn())
+        (training,) = changed(teaching, latent_input=wanted)
+        teaching.adopt(training, training.learn())
         assert Skill.load(model).settings == SkillSettings(rate=10, seed=7, latent_input=wanted)
 
 
@@ -148,28 +153,33 @@ def test_a_full_disk_leaves_the_old_model_and_holds_the_new_demonstration(tmp_pa
 def test_a_damaged_demonstration_is_named(tmp_path):
     teaching = Teaching(tmp_path)
     show(teaching, 0)
-    file = next(tmp_path.rglob("*.csv"))
+    file = next(tmp_path.rglob("new/*.csv"))
     file.write_text("time,x,y,z\n0,1")
     with pytest.raises(EsgpError, match=file.name):
         train(teaching)
 
 
-def record(recorder, points, start=0.0):
-    readings = [Reading(start + step / RATE, point, TABLE) for step, point in enumerate(points)]
-    return [episode for reading in readings for episode in recorder.observe(reading)]
+def test_a_writer_that_is_overtaken_learns_again_and_no_take_is_lost(tmp_path):
+    by_folder, by_file = Teaching(tmp_path), Teaching(tmp_path / "reach.esgp")
+    show(by_folder, 0)
+    show(by_file, 1)
+    show(Teaching(tmp_path), 2)
+    (overtaken,) = changed(by_folder)
+    train(by_file)
+    assert not by_folder.adopt(overtaken, overtaken.learn())
+    train(by_folder)
+    skill = Skill.load(tmp_path / "reach.esgp")
+    assert [one.name for one in skill.demonstrations] == ["take-2", "take-1", "take-3"]
+    assert starts(skill) == starts_of(1, 0, 2)
 
 
-def test_between_start_and_stop_a_pause_does_not_cut():
-    recorder = Recorder(None, CutSettings())
-    recorder.start()
-    assert not record(recorder, np.vstack([with_rests(reach(0), 30), reach(0)[::-1]]))
-    ((shown, _),) = recorder.stop()
-    assert shown.times[-1] > 5
-    assert not record(recorder, with_rests(reach(1), 30), start=20.0)
-
-
-def test_a_long_gap_ends_a_demonstration_with_its_reason():
-    recorder = Recorder(None, CutSettings())
-    assert not record(recorder, reach(0)[:25])
-    ((shown, reason),) = record(recorder, reach(0)[25:28], start=5.0)
-    assert (len(shown.points), reason) == (25, Reason.GAP)
+def test_the_first_releases_folder_opens_whole_and_is_taught_further(tmp_path):
+    """It has two learned takes, a learned one that was then discarded, and a new one."""
+    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "learner_1", tmp_path / "old")
+    teaching = Teaching(folder)
+    assert (teaching.skill_name(""), teaching.count("reach")) == ("reach", 3)
+    show(teaching, 0)
+    assert teaching.last("reach").name == "take-1"
+    train(teaching)
+    old = [[x, 0, 0.1] for x in (0, 0.01, 0.03)]
+    assert starts(Skill.load(folder / "reach.esgp")) == old + starts_of(0)

@@ -4,14 +4,19 @@ import signal
 
 import numpy as np
 import pytest
+from support import teaching
 from support.reaches import reach, sweep
 from support.ros import Diagnostics, running_graph, set_parameters
 from support.streams import Outputs, Player
 
 # isort: split
 from geometry_msgs.msg import PointStamped
+from sensor_msgs.msg import JointState
 
-from esgp_ros import Skill, SkillLibrary
+from esgp_ros import Skill, SkillLibrary, Space
+from esgp_ros.cli.main import main
+from esgp_ros.live.returns import Role
+from esgp_ros.live.segmentation import CutSettings, segment
 from esgp_ros.sim.reaches import with_rests
 
 
@@ -49,6 +54,7 @@ def test_services_record_discard_and_train_under_any_name(graph):
     assert set_parameters(graph, "learner", skill="sweep", latent_input=True).successful
     succeed(graph, "start")
     hand.begin(sweep(0))
+    succeed(graph, "stop")
     succeed(graph, "train")
 
     library = SkillLibrary.load(folder)
@@ -63,6 +69,7 @@ def test_services_record_discard_and_train_under_any_name(graph):
     assert set_parameters(graph, "learner", skill="blocked").successful
     succeed(graph, "start")
     hand.begin(sweep(1))
+    succeed(graph, "stop")
     reply = graph.call("learner/train")
     assert not reply.success
     assert "cannot write" in reply.message
@@ -113,3 +120,45 @@ def test_no_sample_is_lost_during_a_fit_and_an_endless_motion_is_not_kept(graph)
     for person, shown in enumerate(Skill.load(model).demonstrations):
         assert np.abs(shown.points[:, None] - reach(person)).sum(axis=2).min(axis=1).max() < 1e-9
         assert len(shown.points) > len(reach(person)) - 6
+
+
+def test_live_cutting_is_offline_cutting_and_other_writers_lose_no_take(graph):
+    model, space = graph.folder / "pick.esgp", Space.joints(["a", "b", "c", "finger"])
+    graph.start("learner", {"model": str(model), "source": "joint_states"})
+    arm = Player(
+        graph.publisher(JointState, "joint_states"),
+        lambda header, point: JointState(header=header, name=space.names, position=point.tolist()),
+    )
+    graph.meet("learner")
+    script = teaching.session(teaching.pick_and_place(1.5, 0.05, 0.08), (teaching.HOME, 0.08))
+    stream = script.stream(space, 20, noise=0.0005)
+    arm.begin(stream.points)
+    assert "discarded take-3" in succeed(graph, "discard")
+    assert "from 2 demonstrations" in succeed(graph, "train")
+    offline = [one.motion for one in segment(stream, CutSettings()) if one.role == Role.TAKE]
+    for live, cut in zip(Skill.load(model).demonstrations, offline[:2], strict=True):
+        np.testing.assert_allclose(live.points, cut.points)
+
+    file = graph.folder / "pick-demonstrations" / "pick" / "discarded" / "take-3.csv"
+    assert main(["teach", "add", str(model), str(file)]) == 0
+    graph.start(
+        "learner",
+        {"model": str(model), "source": "joint_states"},
+        ["-r", "__node:=second", "-r", "joint_states:=other"],
+    )
+    other = Player(graph.publisher(JointState, "other"), arm.build)
+    graph.meet("second")
+    other.begin(offline[0].points)
+    assert graph.call("second/train").success
+
+    pressed = teaching.Script(teaching.HOME, 0.08).take(teaching.press).stream(space, 20).points
+    arm.begin(with_rests(np.linspace([1.2, -0.6, 0.2, 0.08], pressed[0], 30), 20))
+    succeed(graph, "start")
+    arm.send(pressed[:25])
+    succeed(graph, "train")
+    arm.send(pressed[25:])
+    assert "take-5" in succeed(graph, "stop")
+    succeed(graph, "train")
+    takes = Skill.load(model).demonstrations
+    assert [take.name for take in takes] == ["take-1", "take-2", "take-3.csv", "take-4", "take-5"]
+    np.testing.assert_allclose(takes[-1].points, pressed)

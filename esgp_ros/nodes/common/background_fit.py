@@ -6,27 +6,27 @@ import threading
 from typing import Any
 
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.live.teaching import Lesson
+from esgp_ros.live.teaching import TrainingSet
 
 _NICENESS = 10
 
 
-class Fit(threading.Thread):
+class BackgroundFit(threading.Thread):
     """It touches no file, so Ctrl-C need not wait for it. `outcome` is a future for its owner."""
 
-    def __init__(self, lessons: list[Lesson], outcome: Any) -> None:
+    def __init__(self, training_sets: list[TrainingSet], outcome: Any) -> None:
         super().__init__(daemon=True)
         self.outcome = outcome
         self.results: dict[str, Skill | Exception] = {}
-        self._lessons = lessons
+        self.training_sets = training_sets
         self.start()
 
     def run(self) -> None:
         # The live nodes come first. Only on Linux does this apply to one thread alone.
         if sys.platform == "linux":
             os.nice(_NICENESS)
-        for lesson in self._lessons:
+        for training in self.training_sets:
             try:
-                self.results[lesson.name] = lesson.learn()
+                self.results[training.name] = training.learn()
             except Exception as error:
-                self.results[lesson.name] = error
+                self.results[training.name] = error

@@ -1,0 +1,76 @@
+"""A picture of recordings against time, with what would be learned from them marked."""
+
+import io
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from esgp_ros.errors import EsgpError
+from esgp_ros.geometry import quaternions
+from esgp_ros.geometry.space import Kind
+from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.io.demonstrations import Cut
+from esgp_ros.live.segmentation import CutSettings
+
+MAX_PANELS = 100
+_MAX_CHANNELS = 8
+_TAKE, _LEFT_OUT = "#009E73", "#999999"
+
+
+def draw_takes(cuts: Sequence[Cut], left_out: Collection[str]) -> bytes:
+    """A PNG with a panel for each kind of channel of each recording."""
+    panels = [(cut, kind) for cut in cuts for kind in dict.fromkeys(cut.stream.space.kinds)]
+    if not 0 < len(panels) <= MAX_PANELS:
+        raise EsgpError(f"a plot holds 1 to {MAX_PANELS} panels, not {len(panels)}")
+    figure = Figure(figsize=(12, 0.4 + 2.6 * len(panels)))
+    for axes, (cut, kind) in zip(
+        figure.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True
+    ):
+        _channels(axes, cut.stream, kind)
+        _segments(axes, cut, left_out)
+    figure.tight_layout()
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=100)
+    return picture.getvalue()
+
+
+def _channels(axes: Axes, stream: Demonstration, kind: Kind) -> None:
+    points = stream.points.copy()
+    for quaternion in stream.space.quaternions:
+        points[:, quaternion] = quaternions.continuous(points[:, quaternion])
+    # A line across a gap would show a motion that nobody saw.
+    gaps = np.flatnonzero(np.diff(stream.times) > CutSettings.max_gap) + 1
+    times = np.insert(stream.times, gaps, np.nan)
+    by_range = sorted(stream.space.columns(kind), key=lambda column: -np.ptp(points[:, column]))
+    columns = sorted(by_range[:_MAX_CHANNELS])
+    lines = axes.plot(times, np.insert(points[:, columns], gaps, np.nan, axis=0), linewidth=1.2)
+    names = [_literal(stream.space.names[column]) for column in columns]
+    axes.legend(lines, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
+    axes.set_title(_literal(stream.name), loc="left", fontsize="medium")
+    axes.set(xlabel="time (s)", ylabel=f"{kind.value} ({kind.unit})" if kind.unit else kind.value)
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high + 0.25 * (high - low))
+
+
+def _segments(axes: Axes, cut: Cut, left_out: Collection[str]) -> None:
+    for segment in cut.segments:
+        name, end = segment.motion.name, segment.began + segment.duration
+        label = name.removeprefix(cut.stream.name) if name else segment.role.name.lower()
+        is_learned = bool(name) and name not in left_out
+        axes.axvspan(segment.began, end, color=_TAKE if is_learned else _LEFT_OUT, alpha=0.2)
+        axes.text(
+            (segment.began + end) / 2,
+            0.97,
+            label + "\nleft out" * (name in left_out),
+            transform=axes.get_xaxis_transform(),
+            horizontalalignment="center",
+            verticalalignment="top",
+            fontsize="small",
+        )
+
+
+def _literal(text: str) -> str:
+    """Matplotlib reads what stands between dollar signs as a formula."""
+    return text.replace("$", r"\$")

@@ -1,0 +1,145 @@
+"""The learner's requests, in the middle of what a teacher does."""
+
+import logging
+
+import numpy as np
+import pytest
+from support.teaching import GOAL, HOME, PLACE, Script, insert, press, reach, session
+
+from esgp_ros import EsgpError, Space
+from esgp_ros.errors import EsgpWarning
+from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.live.segmentation import CutSettings
+from esgp_ros.live.stream import Reading
+from esgp_ros.live.teaching_session import LearnerSettings, TeachingSession
+
+TABLE = Space.position("table")
+ELSEWHERE = [0.1, -0.2, 0.5]
+
+
+@pytest.fixture
+def learner(tmp_path):
+    settings = LearnerSettings(model=str(tmp_path), skill="reach")
+    return TeachingSession(settings, CutSettings(), SkillSettings(), logging.getLogger("learner"))
+
+
+def play(learner, script, first=0.0, last=np.inf, delay=0.0):
+    stream = script.stream(TABLE, 20)
+    for time, point in zip(stream.times, stream.points, strict=True):
+        if first <= time < last:
+            learner.observe(Reading(time + delay, point, TABLE))
+
+
+def check(learner, script, takes):
+    shown = learner.teaching.demonstrations("reach")
+    assert len(shown) == len(takes)
+    assert max(script.miss(one, take) for one, take in zip(shown, takes, strict=True)) < 0.003
+
+
+def train(learner):
+    learner.prepare_to_train(is_streaming=False)
+    return "".join(learner.adopt(one, one.learn()) for one in learner.training_sets())
+
+
+def raw(learner, name):
+    folder = learner.teaching.journal.folder
+    return np.loadtxt(folder / "reach" / "raw" / name, delimiter=",", skiprows=1)
+
+
+@pytest.mark.parametrize(
+    "perform",
+    [
+        press,
+        lambda s: s.go(2, GOAL).wait(5).go(0.5, GOAL + np.array([0, 0, 0.005])),
+        lambda s: s.go(2, GOAL).wait(1).go(2, HOME),
+    ],
+)
+def test_between_start_and_stop_only_idling_is_trimmed(learner, perform):
+    script = Script(HOME).wait(2).take(perform).wait(2)
+    learner.start()
+    play(learner, script, last=0.5)
+    learner.observe(Reading(0.47, HOME + 1, TABLE))
+    with pytest.warns(EsgpWarning, match="spike"):
+        play(learner, script, first=0.5)
+    assert "take-1" in learner.stop()
+    check(learner, script, [0])
+    assert learner.teaching.demonstrations("reach")[0].times[-1] <= script.now - 3.8
+    assert len(raw(learner, "take-1.csv")) == len(script.stream(TABLE, 20).times) + 1
+
+
+def test_a_dropout_does_not_end_a_take_and_a_hidden_part_is_not_learned(learner):
+    script = Script(HOME).wait(1).take(lambda s: s.go(4, GOAL)).wait(1)
+    learner.start()
+    play(learner, script, last=2.5)
+    play(learner, script, first=3.2)
+    learner.stop()
+    learner.start()
+    play(learner, script, last=2.5)
+    play(learner, script, first=4)
+    with pytest.raises(EsgpError, match=r"hides a part.*left-out-1"):
+        learner.stop()
+    check(learner, script, [0])
+    np.testing.assert_allclose(raw(learner, "left-out-1.csv")[[0, -1], 1:], [HOME, GOAL])
+
+
+@pytest.mark.parametrize("moment", [9.5, 11.3, 12.0, 13.8])
+def test_discard_takes_back_the_take_and_the_way_back_is_never_learned(learner, moment):
+    """In the take, in the rest after it, on the way back, and at the start again."""
+    script = session(reach)
+    play(learner, script, last=moment)
+    assert "discarded take-2" in learner.discard()
+    play(learner, script, first=moment)
+    check(learner, script, [0, 2])
+
+
+@pytest.mark.parametrize("rest", [0.0, 1.5, 5.0])
+def test_the_move_before_the_first_start_is_not_learned(learner, rest):
+    play(learner, Script(ELSEWHERE).wait(1).go(2, HOME).wait(rest))
+    learner.start()
+    assert learner.count == 0
+    script = Script(HOME).take(reach)
+    play(learner, script, delay=20)
+    assert "demonstration 1 " in learner.stop()
+    check(learner, script, [0])
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_real_takes_before_the_first_start_are_kept(learner, count):
+    script = session(reach, takes=count)
+    play(learner, script)
+    learner.start()
+    play(learner, Script(HOME).take(reach), delay=50)
+    learner.stop()
+    check(learner, script, [0] * (count + 1))
+
+
+@pytest.mark.parametrize("moment", [2.5, 4.45, 6.9])
+def test_a_take_goes_on_after_it_was_saved_for_training(learner, moment):
+    """In the reach, in the dwell, and in the rest after it."""
+    script = session(insert, takes=1)
+    play(learner, script, last=moment)
+    train(learner)
+    play(learner, script, first=moment)
+    train(learner)
+    (take,) = learner.teaching.library["reach"].demonstrations
+    assert script.miss(take, 0) < 0.002
+    assert take.name == ("take-1" if moment > 6 else "take-2")
+
+
+def test_a_stray_piece_is_left_out_and_unrelated_pieces_are_refused(learner):
+    play(learner, Script(ELSEWHERE).wait(1).go(2, PLACE).wait(4).go(2, [0.9, -0.3, 0.05]).wait(4))
+    with pytest.raises(
+        EsgpError, match=r"2 of the 2 pieces share no motion.*take-2 moves x by 0.35 m"
+    ):
+        train(learner)
+    play(learner, session(reach), delay=50)
+    report = train(learner)
+    assert "from 3 demonstrations" in report
+    assert "take-1 is left out" in report
+
+
+def test_closing_saves_the_take_that_has_just_been_shown(learner):
+    script = Script(HOME).wait(1).take(reach).wait(1)
+    play(learner, script)
+    learner.close()
+    check(learner, script, [0])
