@@ -64,12 +64,12 @@ def _draw(image, shape, centre, size, colour):
         cv2.circle(image, middle, radius, lit, -1, 8, 4)
 
 
-def film(scenes, **settings):
+def film(scenes, step=STEP):
     """The tracker, and the points that it gives, by frame."""
-    tracker = StereoTracker(RIG, TrackerSettings(markers=("red",), **settings))
+    tracker = StereoTracker(RIG, TrackerSettings(markers=("red",)))
     rng, points = np.random.default_rng(0), {}
     for frame, things in enumerate(scenes):
-        for observation in tracker.track(frame * STEP, *render(things, rng)):
-            assert observation.stamp // STEP > max(points, default=-1)
-            points[observation.stamp // STEP] = observation.markers[0].point
+        for observation in tracker.track(frame * step, *render(things, rng)):
+            assert observation.stamp // step > max(points, default=-1)
+            points[observation.stamp // step] = observation.markers[0].point
     return tracker, points

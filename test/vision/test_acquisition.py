@@ -77,6 +77,12 @@ def test_a_ball_under_fingers_and_one_of_three_pixels_are_followed(radius, toler
     assert_on(film(scenes)[1], dict(enumerate(PATH[:20])), tolerance)
 
 
+def test_a_dull_ball_is_followed_by_its_motion_even_at_three_frames_a_second():
+    scenes = [ball(point, colour=(100, 90, 135)) + block(ASIDE) for point in PATH[:60:3]]
+    assert not film(scenes[:1] * 10)[1]
+    assert_on(film(scenes, step=10**9 // 3)[1], dict(enumerate(PATH[:60:3])))
+
+
 def test_a_ball_that_leaves_the_view_gives_no_wild_point():
     path = np.linspace([0.47, 0, 1.3], [0.6, 0, 1.3], 20)
     points = film([ball(point) for point in path])[1]

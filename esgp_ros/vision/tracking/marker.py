@@ -58,7 +58,7 @@ class MarkerTracker:
             for old, image in zip(self._pair or (None, None), images, strict=True)
         ]
         near: Features = ([], [])
-        if track and track.age(stamp) <= COASTING:
+        if track and track.is_recent(stamp):
             watched = [track, *self._tracks.contenders(stamp)]
             near = [
                 apart([one for own in watched for one in _look_near(detector, own, stamp, *view)])

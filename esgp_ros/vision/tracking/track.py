@@ -28,7 +28,7 @@ class Track:
         self.diameter = match.diameter
         self.quality = self.best_quality = match.quality
         self.moved_at: int | None = None
-        self.is_visible = True
+        self.streak = 1  # the latest frames, in a row, in which it was seen
         self.is_rival = False  # it was seen beside the marker, so it is something else
         self.is_scenery = match.was_there  # it did not arrive: it was only noticed
         self._anchor = match
@@ -36,6 +36,14 @@ class Track:
     @property
     def last(self) -> Match:
         return self.history[-1][1]
+
+    @property
+    def is_visible(self) -> bool:
+        return self.streak > 0
+
+    def is_recent(self, stamp: int) -> bool:
+        """Whether it was seen just now or, for a slow camera, in the last frame."""
+        return self.is_visible or self.age(stamp) <= COASTING
 
     def age(self, stamp: int) -> float:
         """Seconds since it was seen."""
@@ -56,14 +64,17 @@ class Track:
 
     def resembles(self, match: Match) -> bool:
         sizes = self.diameter, match.diameter
-        colours = zip(self.colours, match.features, strict=True)
+        views = zip(self.colours, self.last.features, match.features, strict=True)
+        # Blur and mixing only ever dull a colour, so a ball may grow more vivid step by step.
         return max(sizes) <= SIZE_RATIO * min(sizes) and all(
-            is_same_colour(own, feature.colour) for own, feature in colours
+            is_same_colour(usual, new.colour)
+            or (abs(new.colour) > abs(usual) and is_same_colour(last.colour, new.colour))
+            for usual, last, new in views
         )
 
     def admits(self, stamp: int, match: Match, reach: float, pixel_noise: float) -> bool:
         """Whether `match` can be this thing, if that has gone at most `reach` metres."""
-        share = COVERED if self.age(stamp) <= COASTING else RETURNED
+        share = COVERED if self.is_recent(stamp) else RETURNED
         if match.quality < share * self.quality or not self.resembles(match):
             return False
         if not _has_moved(self.last, match):

@@ -50,7 +50,7 @@ class MarkerTracks:
 
     def contenders(self, stamp: int) -> list[Track]:
         """The things that were in view just now, and would take over if they moved."""
-        recent = [own for own in self._others if own.age(stamp) <= COASTING]
+        recent = [own for own in self._others if own.is_recent(stamp)]
         return [own for own in recent if own.quality >= self._bar(own, stamp)]
 
     def update(
@@ -92,14 +92,14 @@ class MarkerTracks:
                 track.extend(stamp, match)
                 seen.add(track)
         for track in tracks:
-            track.is_visible = track in seen
+            track.streak = track.streak + 1 if track in seen else 0
         best_first = sorted(matches, key=lambda match: -match.quality * match.agreement)
         self._others += [Track(stamp, match) for match in best_first if _claim(match, used)]
 
     def _reach(self, track: Track, stamp: int) -> float:
         """Only the marker is looked for elsewhere after it was lost."""
-        age = track.age(stamp)
-        return self._max_speed * age if track is self.followed or age <= COASTING else 0.0
+        is_sought = track is self.followed or track.is_recent(stamp)
+        return self._max_speed * track.age(stamp) if is_sought else 0.0
 
     def _cost(self, track: Track, stamp: int, match: Match) -> float:
         distance = math.dist(match.point, track.expected(stamp)[0])
@@ -112,12 +112,12 @@ class MarkerTracks:
             others = [own for own in others if not _is_part(own.last, followed.last)]
             for other in others:
                 other.is_rival |= other.is_visible
-        others = [own for own in others if own.is_rival or own.age(stamp) <= COASTING]
+        others = [own for own in others if own.is_rival or own.is_recent(stamp)]
         others.sort(key=lambda own: (own.age(stamp), -own.quality))
         self._others = others[:MAX_OTHERS]
 
     def _takes_over(self, other: Track, stamp: int) -> bool:
-        followed, frames = self.followed, len(other.history)
+        followed, frames = self.followed, other.streak
         # The less like a marker it is, the longer it must last.
         needed = CONFIRMING_FRAMES * max(CLEAR / other.quality, 1.0) ** 2
         is_moving = other.rest(stamp) <= COASTING and frames >= needed
