@@ -140,6 +140,8 @@ def onset(
 
     A move of `smallest_move`, by default `rest_radius`, ends the idling if noise lets it show.
     """
+    if abs(times[-1] - times[0]) < settings.rest_time:
+        return 0
     channels = _Channels(space)
     values = channels.values(points)
     spans = np.ptp(values, axis=0)

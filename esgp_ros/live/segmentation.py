@@ -17,6 +17,7 @@ from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.live.gaps import goes_on
+from esgp_ros.live.metric import Metric
 from esgp_ros.live.outliers import Filtered, Observation, OutlierFilter, Reason
 from esgp_ros.live.rest import RestDetector, RestSettings, without_idling
 from esgp_ros.live.returns import Divider, Role
@@ -117,12 +118,15 @@ class Segmenter:
         self._is_skipping = False
 
     def _bridges(self, new: Observation) -> bool:
-        return (
-            bool(self.times)
-            and new.time - self.times[-1] < self._settings.max_pause
-            and goes_on(self.times, self._points, new, self._space, self._settings)
-            and not (self.has_moved and self._divider(0, [])[0].is_back_at_start)
-        )
+        if not self.times or new.time - self.times[-1] >= self._settings.max_pause:
+            return False
+        if self.has_moved:
+            # A hand that shows again at the start begins another take.
+            tips = np.array([self._points[0], self._points[-1]])
+            to_first, to_last = Metric(self._space, plain=False)(tips, new.point)
+            if to_first < to_last or self._divider(0, [])[0].is_back_at_start:
+                return False
+        return goes_on(self.times, self._points, new, self._space, self._settings)
 
     def _extend(self, time: float, point: Array) -> list[Segment]:
         rest, settings, was_at_rest = self._rest, self._settings, self.is_at_rest

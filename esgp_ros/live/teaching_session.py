@@ -187,9 +187,16 @@ class TeachingSession:
 
     def _add(self, recorded: Recorded, is_final: bool) -> None:
         segment = recorded.segment
-        if segment.reason == Reason.TOO_LONG and recorded.is_cut and not self.learning.rhythmic:
-            raise EsgpError(f"a motion went on for {segment.duration:.0f} s, and was not kept")
-        take = self.teaching.add(self.skill, recorded, self.learning)
+        try:
+            if segment.reason == Reason.TOO_LONG and recorded.is_cut and not self.learning.rhythmic:
+                raise EsgpError(f"a motion went on for {segment.duration:.0f} s, and was not kept")
+            take = self.teaching.add(self.skill, recorded, self.learning)
+        except EsgpError as error:
+            if not recorded.is_cut:
+                raise
+            # Nobody asked for this take, so it must not fail the request that brought it to light.
+            self._log.warning(str(error))
+            return
         self._own.append(take)
         if not is_final:
             self._provisional[take] = segment

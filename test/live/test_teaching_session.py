@@ -143,3 +143,19 @@ def test_closing_saves_the_take_that_has_just_been_shown(learner):
     play(learner, script)
     learner.close()
     check(learner, script, [0])
+
+
+def test_a_twitch_that_is_too_short_to_learn_does_not_fail_training(learner):
+    play(learner, session(reach, takes=1))
+    play(learner, Script(HOME).go(0.1, HOME + 0.05), delay=20)
+    assert "from 1 demonstration" in train(learner)
+
+
+def test_a_small_motion_that_is_replayed_gives_a_take_each_time(learner):
+    script = Script(HOME).take(
+        lambda s: s.go(0.6, HOME + np.array([0.042, 0, 0])).go(0.2, HOME + np.array([0.035, 0, 0]))
+    )
+    for delay in (0, 1.8):
+        play(learner, script, delay=delay)
+    learner.close()
+    check(learner, script, [0, 0])
