@@ -236,3 +236,9 @@ def test_an_empty_or_endless_file_is_refused(tmp_path, text, message):
     (tmp_path / "left.yaml").write_text(text)
     with pytest.raises(EsgpError, match=message):
         StereoRig.from_files(tmp_path / "left.yaml")
+
+
+def test_a_real_calibration_with_no_image_size_is_saved_whole(data_dir, tmp_path):
+    rig = StereoRig.from_files(data_dir / "footage/caliscope_aruco/stereo.yml")
+    again = StereoRig.from_files(*rig.save(tmp_path))
+    np.testing.assert_allclose(again.project([[0, 0, 1]]), rig.project([[0, 0, 1]]), atol=1e-4)

@@ -120,8 +120,10 @@ def describe_cameras(left: Camera, right: Camera) -> tuple[CameraInfo, CameraInf
     between = right.from_rig @ left.from_rig.inverse()
     # A fisheye's rectified view keeps the focal length, as its whole field would not fit in one.
     lenses = [np.zeros(5) if eye.model == FISHEYE else eye.distortion for eye in (left, right)]
+    # OpenCV's files need not give the images' size, and without one P comes out as NaN.
+    size = left.size if all(left.size) else tuple(round(2 * own) for own in left.matrix[:2, 2])
     turn_left, turn_right, project_left, project_right = cv2.stereoRectify(
-        *(left.matrix, lenses[0], right.matrix, lenses[1], left.size),
+        *(left.matrix, lenses[0], right.matrix, lenses[1], size),
         *(between.rotation, between.translation.reshape(3, 1)),
     )[:4]
     return (
