@@ -29,7 +29,9 @@ class TrackerSettings(Settings):
         0.03, "seconds by which the stamps of a left and a right frame may differ", minimum=0.0
     )
     max_epipolar_error: float = setting(
-        3.0, "pixels by which the left and right rays may miss each other", above=0.0
+        3.0,
+        "pixels by which the left and right rays may miss each other, plus half a ball's radius",
+        above=0.0,
     )
     max_range: float = setting(10.0, "metres from the camera", above=0.0)
     max_speed: float = setting(3.0, "m/s; a faster jump is taken for a false match", above=0.0)

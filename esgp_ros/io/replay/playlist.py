@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +14,11 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.contents import BagContents
-from esgp_ros.io.bags.stereo import FRAME_TOPICS, StereoPair, frame_stamp
+from esgp_ros.io.bags.stereo import FRAME_TOPICS, StereoPair, find_pairs, frame_stamp
 from esgp_ros.io.demonstrations import make_demonstrations, read_tracks
 from esgp_ros.io.folders import is_bag
 from esgp_ros.io.formats import naming
-from esgp_ros.io.recording import NANOSECONDS
+from esgp_ros.io.recording import NANOSECONDS, only
 from esgp_ros.io.selection import selected_names
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live.segmentation import CutSettings
@@ -110,9 +111,14 @@ def find_cameras(
     with naming(paths[0]):
         bag = Bag(paths[0], resources)
         contents = BagContents(bag, reading)
-        names = selected_names(contents.recording(), reading.select)
-    if names[0] not in contents.pairs:
+        recording, pairs = contents.recording(), contents.pairs
+        if not recording.tracks and (pairs := find_pairs(bag, calibrated=True)):
+            # With no camera info in the bag, the tracker node has its calibration from files.
+            tracks = dict.fromkeys(pairs, "a stereo pair")
+            recording = replace(recording, tracks=tracks, default=only(tracks))
+        names = selected_names(recording, reading.select)
+    if names[0] not in pairs:
         return None
     if len(paths) > 1:
         raise EsgpError(f"cameras are played from one bag at a time, not from {len(paths)}")
-    return Cameras(bag, contents.pairs[names[0]])
+    return Cameras(bag, pairs[names[0]])
