@@ -124,9 +124,7 @@ class Divider:
             return []
         path, (start, end) = self._path, self._earlier[-1, [0, -1]]
         to_start, span = path.distances(start), np.linalg.norm(end - start)
-        is_reverse = likeness(path.stations()[None, ::-1], self._earlier).max() > _SHARES.alike
-        undoes = is_reverse and self._is_at_an_end(0) and not self.is_back_at_start
-        if undoes or self._is_return(0, path.last, back):
+        if self._is_return(0, path.last, back):
             return [Span(Role.RETURN, path.last)]
         # The next take may follow the way back with no rest between them.
         turn = int(to_start.argmin())
