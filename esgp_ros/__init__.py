@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from esgp_ros.imitation.demonstration import Demonstration
     from esgp_ros.imitation.forecast import Forecast
     from esgp_ros.imitation.library import SkillLibrary
+    from esgp_ros.imitation.plan import Plan
     from esgp_ros.imitation.skill import Skill
     from esgp_ros.io.demonstrations import read_demonstrations
     from esgp_ros.vision.stereo import StereoRig
@@ -20,6 +21,7 @@ __all__ = [
     "Demonstration",
     "EsgpError",
     "Forecast",
+    "Plan",
     "Skill",
     "SkillLibrary",
     "Space",
@@ -32,6 +34,7 @@ _HOMES = {
     "ESGP": "core.esgp",
     "Demonstration": "imitation.demonstration",
     "Forecast": "imitation.forecast",
+    "Plan": "imitation.plan",
     "Skill": "imitation.skill",
     "SkillLibrary": "imitation.library",
     "Space": "geometry.space",

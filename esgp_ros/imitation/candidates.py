@@ -11,24 +11,26 @@ from scipy.special import softmax
 from esgp_ros.arrays import LARGEST, Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Space
-from esgp_ros.imitation.dynamics.motion import Motion
-from esgp_ros.imitation.dynamics.watch import WARM_UP
 from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.forecaster import Forecaster
+from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.steering import Steering
+from esgp_ros.model.protocol import WARM_UP, Motion
+from esgp_ros.model.recognition import Evidence
 
-# A skill's log density counts this much at first, and this much after so many steps.
-_FIRST_TRUST, _TRUST, _TRUST_STEPS = 1.2, 4.5, 10.0
+# A motion's strides are far from independent, so its log density counts for this share.
+_TRUST = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
     forecasters: Mapping[str, Forecaster]
     motions: Mapping[str, Motion] = field(default_factory=dict)
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
 
     @property
     def space(self) -> Space:
-        return next(iter(self.forecasters.values())).chart.space
+        return next(iter(self.forecasters.values())).normalization.space
 
     @property
     def rate(self) -> float:
@@ -37,12 +39,10 @@ class Candidates:
     @cached_property
     def probabilities(self) -> dict[str, float]:
         names = list(self.forecasters)
-        if not self.motions or len(names) == 1:
+        if not self.evidence:
             return dict.fromkeys(names, 1 / len(names))
-        logs = np.array([self.forecasters[name].log_density(self.motions[name]) for name in names])
-        elapsed = max(motion.elapsed for motion in self.motions.values())
-        trust = _TRUST + (_FIRST_TRUST - _TRUST) * np.exp(-elapsed / _TRUST_STEPS)
-        return dict(zip(names, softmax(trust * logs).tolist(), strict=True))
+        logs = np.array([self.evidence[name].log_density for name in names])
+        return dict(zip(names, softmax(_TRUST * logs).tolist(), strict=True))
 
     @property
     def likeliest(self) -> str:
@@ -55,19 +55,37 @@ class Candidates:
             raise EsgpError(f"{what} holds a number over the limit of {LARGEST:g}")
         return points
 
-    def shown(self, prefix: ArrayLike, steering: Steering) -> "Candidates":
+    def shown(self, prefix: ArrayLike) -> "Candidates":
         points = self.checked(prefix, "the prefix", (None,))
         if len(points) < WARM_UP:
             raise EsgpError(f"a forecast needs {WARM_UP} points, but the prefix has {len(points)}")
-        return self.after(points, None, steering)
+        return self.after(points, None)
 
-    def after(self, points: Array, covariance: Array | None, steering: Steering) -> "Candidates":
+    def started(self, start: ArrayLike) -> "Candidates":
+        """Having seen `start`, which is one point (d,) or several (k, d)."""
+        points = self.checked(np.atleast_2d(np.array(start, object)), "the start", (None,))
+        if not len(points):
+            raise EsgpError("a plan needs a point to start from")
+        return self.after(points, None)
+
+    def after(self, points: Array, covariance: Array | None) -> "Candidates":
         """Having also seen `points` (n, d), which are at the skills' rate."""
-        motions = {
-            name: forecaster.watched(self.motions.get(name), points, covariance, steering)
-            for name, forecaster in self.forecasters.items()
-        }
-        return Candidates(self.forecasters, motions)
+        motions, evidence = dict(self.motions), dict(self.evidence)
+        for point in points:
+            for name, forecaster in self.forecasters.items():
+                motions[name] = forecaster.after(motions.get(name), point, covariance)
+            if evidence:
+                # Every skill must be judged on the same points.
+                is_resting = all(motion.is_resting for motion in motions.values())
+                evidence = {n: own.after(motions[n], is_resting) for n, own in evidence.items()}
+            elif len(motions) > 1:
+                evidence = {
+                    n: own.first_evidence(motions[n]) for n, own in self.forecasters.items()
+                }
+        return Candidates(self.forecasters, motions, evidence)
 
     def forecast(self, steering: Steering) -> Forecast:
         return self.forecasters[self.likeliest].forecast(self.motions[self.likeliest], steering)
+
+    def plan(self, steering: Steering) -> Plan:
+        return self.forecasters[self.likeliest].plan(self.motions[self.likeliest], steering)

@@ -1,50 +1,58 @@
-"""A model and its chart: points in the user's units go in, and forecasts in them come out."""
+"""A model in the user's units: points go in, and forecasts and plans come out."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.imitation.chart import Chart
-from esgp_ros.imitation.dynamics.motion import Motion
-from esgp_ros.imitation.dynamics.rhythm import Rhythm
-from esgp_ros.imitation.dynamics.stroke import Stroke
 from esgp_ros.imitation.forecast import Forecast, Status
+from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.steering import Steering
+from esgp_ros.model.calibration import Calibration
+from esgp_ros.model.normalization import Normalization
+from esgp_ros.model.protocol import Model, Motion
+from esgp_ros.model.recognition import Evidence
 
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
-    chart: Chart
-    model: Stroke | Rhythm
+    normalization: Normalization
+    model: Model
+    calibration: Calibration
     rate: float
 
-    def watched(
-        self, motion: Motion | None, points: Array, covariance: Array | None, steering: Steering
-    ) -> Motion:
-        """`motion`, or a new one, after `points` (n, d) with the sensor's `covariance`."""
-        noise = 0.0 if covariance is None else self.chart.variance(covariance)
-        flat = self.chart.flatten(points, near=motion.hand.position if motion else None)
-        if motion is None:
-            motion, flat = self.model.begin(flat[0], noise), flat[1:]
-        goal = steering.target(self.chart, self.model)
-        for point in flat:
-            motion = motion.after(point, noise, goal)
-        return motion
+    def after(self, motion: Motion | None, point: Array, covariance: Array | None) -> Motion:
+        """`motion`, or a new one, after `point` (d,) with the sensor's `covariance`."""
+        noise = 0.0 if covariance is None else self.normalization.variance(covariance)
+        flat = self.normalization.flatten(point[None], near=motion.position if motion else None)[0]
+        return motion.after(flat, noise) if motion else self.model.begin(flat, noise)
 
-    def log_density(self, motion: Motion) -> float:
-        """For one axis, and in the user's units, so that skills can be compared."""
-        # The density is of a position and a velocity, so each axis is scaled twice.
-        scales = self.chart.scale
-        return motion.log_density / len(scales) - 2 * float(np.log(scales).mean())
+    def first_evidence(self, motion: Motion) -> Evidence:
+        log_volume = float(np.log(self.normalization.scale).sum())
+        return Evidence.of(self.model, motion, self.calibration.scale, log_volume)
 
     def forecast(self, motion: Motion, steering: Steering) -> Forecast:
-        chart = self.chart
-        bundle = steering.bundle(chart, self.model, motion)
+        units, scale = self.normalization, self.calibration.scale
+        path = steering.trajectory(units, self.model, motion, is_plan=False)
         return Forecast(
-            np.arange(1, bundle.length + 1) / self.rate,
-            chart.points(bundle.mean[1:]),
-            chart.covariance(bundle.mean[1:], bundle.covariance()[1:]),
-            chart.points(bundle.samples(self.model.seed)[:, 1:]),
-            Status.OK if motion.is_familiar else Status.UNFAMILIAR,
+            np.arange(1, path.length + 1) / self.rate,
+            units.points(path.points[1:]),
+            self._status(motion, steering),
+            lambda: units.covariance(path.points[1:], scale * path.covariance()[1:]),
+            lambda: units.points((path.points + path.deviations())[:, 1:]),
+            self.calibration,
         )
+
+    def plan(self, motion: Motion, steering: Steering) -> Plan:
+        units = self.normalization
+        path = steering.trajectory(units, self.model, motion, is_plan=True)
+        return Plan(
+            np.arange(1, path.length + 1) / self.rate,
+            units.points(path.points[1:]),
+            units.covariance(path.points[1:], path.covariance()[1:]),
+            self._status(motion, steering),
+        )
+
+    def _status(self, motion: Motion, steering: Steering) -> Status:
+        goal = steering.target(self.normalization, self.model)
+        return Status.OK if motion.is_familiar(goal) else Status.UNFAMILIAR

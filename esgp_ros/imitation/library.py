@@ -12,6 +12,7 @@ from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.file import archive
 from esgp_ros.imitation.forecast import Forecast
+from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.imitation.steering import Steering, Via
@@ -72,7 +73,7 @@ class SkillLibrary(Mapping[str, Skill]):
 
     def recognize(self, prefix: ArrayLike) -> dict[str, float]:
         """The probability of each skill, given that `prefix` (k, d) starts one of them."""
-        return self._candidates.shown(prefix, Steering(self.rate)).probabilities
+        return self._candidates.shown(prefix).probabilities
 
     def forecast(
         self,
@@ -84,7 +85,19 @@ class SkillLibrary(Mapping[str, Skill]):
     ) -> Forecast:
         """The forecast of the likeliest skill. See `Skill.forecast`."""
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.shown(prefix, steering).forecast(steering)
+        return self._candidates.shown(prefix).forecast(steering)
+
+    def plan(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike | None = None,
+        via: Via | None = (),
+        speed: float = 1.0,
+        horizon: float | None = None,
+    ) -> Plan:
+        """The plan of the likeliest skill. See `Skill.plan`."""
+        steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
+        return self._candidates.started(start).plan(steering)
 
     def session(self, warm_up: int = 3) -> Session:
         """Start to watch one motion, following whichever skill is the likeliest."""

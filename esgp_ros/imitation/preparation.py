@@ -12,7 +12,7 @@ from esgp_ros.arrays import LARGEST, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.dynamics.watch import WARM_UP
+from esgp_ros.model.protocol import WARM_UP
 
 MAX_DEMONSTRATIONS = 2_000
 MAX_STEPS = 50_000

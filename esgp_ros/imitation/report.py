@@ -5,32 +5,47 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Report:
-    """Figures from forecasting each demonstration with the others alone.
-
+    """
     Attributes:
-        expected_error: the RMSE from three points, in the units of the positions or, if there are
-            none, of the channels. None if there were too few demonstrations to tell.
-        coverage: the share of left-out points inside the 95% band, or None likewise.
+        expected_error: the RMSE of forecasts of left-out demonstrations from three points, in
+            `unit`. None if there were too few demonstrations to tell.
+        coverage: the share of left-out points inside the 95% region, or None likewise.
         misfits: the names of demonstrations that the others do not explain.
+        unit: that of the positions or, if there are none, of the joints; "" for plain channels.
+        plan_errors: for each place at which the demonstrations stop together, in order, how far the
+            plan from a demonstration's start passes from its stop, on average.
     """
 
     expected_error: float | None = None
     coverage: float | None = None
     misfits: tuple[str, ...] = ()
+    unit: str = ""
+    plan_errors: tuple[float, ...] = ()
 
     @property
     def calibrated(self) -> bool:
         return self.coverage is not None
 
     def __str__(self) -> str:
-        if not self.calibrated:
-            return (
-                "too few demonstrations to calibrate on, so the uncertainty is a guess; "
-                "teach at least three that differ"
-            )
         lines = [
-            f"expected error from three points: {self.expected_error:.3g} (RMSE, left out)",
-            f"coverage of the 95% band: {self.coverage:.0%}",
-            *(f"{name} does not fit the other demonstrations" for name in self.misfits),
+            "too few demonstrations to calibrate on, so the uncertainty is a guess; "
+            "teach at least three that differ"
         ]
+        if self.expected_error is not None:
+            error = with_unit(self.expected_error, self.unit)
+            lines = [
+                f"expected error from three points: {error} (RMSE, left out)",
+                f"coverage of the 95% band: {self.coverage:.0%}",
+            ]
+        lines += [describe_plan(self.plan_errors, self.unit)] if self.plan_errors else []
+        lines += [f"{name} does not fit the other demonstrations" for name in self.misfits]
         return "\n".join(lines)
+
+
+def describe_plan(errors: tuple[float, ...], unit: str) -> str:
+    places = "the place" if len(errors) == 1 else f"each of the {len(errors)} places"
+    return f"the plan passes within {with_unit(max(errors), unit)} of {places} where the takes stop"
+
+
+def with_unit(value: float, unit: str) -> str:
+    return f"{round(value, 6):.3g} {unit or 'in the units of the channels'}"

@@ -10,11 +10,11 @@ from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.candidates import Candidates
-from esgp_ros.imitation.dynamics.rhythm import Rhythm
-from esgp_ros.imitation.dynamics.watch import WARM_UP
 from esgp_ros.imitation.forecast import Forecast
+from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.resampling import Resampler
 from esgp_ros.imitation.steering import NO_END, Steering, Via
+from esgp_ros.model.protocol import WARM_UP
 
 # A longer silence is no gap in one motion, and bridging it would stall a live node.
 _MAX_GAP_STEPS = 2_000
@@ -86,9 +86,15 @@ class Session:
         A via-point's time counts from now, or from the first forecast if there has been none.
         """
         forecasters = self._candidates.forecasters.values()
-        if goal is not None and all(isinstance(one.model, Rhythm) for one in forecasters):
+        if goal is not None and all(one.model.end is None for one in forecasters):
             raise EsgpError(NO_END)
         return self._adopt(Steering.checked(self._space, self._rate, goal, via, speed, horizon))
+
+    def plan(self) -> Plan:
+        """The likeliest skill's plan from the points so far, steered as the forecasts are."""
+        if not self._candidates.motions:
+            raise EsgpError("a plan needs a point to start from")
+        return self._candidates.plan(self._steering)
 
     def _take(self, time: float, point: ArrayLike, covariance: ArrayLike | None) -> None:
         point = self._candidates.checked(point, "a point")
@@ -103,7 +109,7 @@ class Session:
         if not ticks:
             return
         points = np.array([tick.point for tick in ticks])
-        self._candidates = self._candidates.after(points, noise, self._steering)
+        self._candidates = self._candidates.after(points, noise)
         self.time = ticks[-1].time
         self._awaited -= len(ticks)
         if self._forecast:

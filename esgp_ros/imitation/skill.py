@@ -10,15 +10,16 @@ from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.dynamics.parts import Parts
 from esgp_ros.imitation.file import archive, model_file
 from esgp_ros.imitation.forecast import Forecast
+from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.preparation import listed, prepared
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.steering import Steering, Via
 from esgp_ros.imitation.training import Trained, train
+from esgp_ros.model.parameters import Parameters
 
 
 class Skill:
@@ -53,7 +54,7 @@ class Skill:
 
     @property
     def space(self) -> Space:
-        return self._forecaster.chart.space
+        return self._forecaster.normalization.space
 
     @property
     def demonstrations(self) -> tuple[Demonstration, ...]:
@@ -81,7 +82,22 @@ class Skill:
             horizon: the seconds to forecast. A motion that ends sooner holds its last point.
         """
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.shown(prefix, steering).forecast(steering)
+        return self._candidates.shown(prefix).forecast(steering)
+
+    def plan(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike | None = None,
+        via: Via | None = (),
+        speed: float = 1.0,
+        horizon: float | None = None,
+    ) -> Plan:
+        """One whole motion for a robot, from `start` (k, d): one point or more.
+
+        The options are those of `forecast`.
+        """
+        steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
+        return self._candidates.started(start).plan(steering)
 
     def session(self, warm_up: int = 3) -> Session:
         """Start to watch one motion. The first forecast comes after `warm_up` points."""
@@ -121,4 +137,4 @@ class Skill:
     def _taught(
         cls, given: Iterable[Demonstration | ArrayLike], settings: SkillSettings
     ) -> "Skill":
-        return cls(train(prepared(given, settings.rate), settings, Parts()))
+        return cls(train(prepared(given, settings.rate), settings, Parameters()))

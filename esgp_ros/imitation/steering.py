@@ -11,21 +11,17 @@ from esgp_ros.arrays import LARGEST, Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.imitation.chart import Chart
-from esgp_ros.imitation.dynamics import bending
-from esgp_ros.imitation.dynamics.bundle import Bundle
-from esgp_ros.imitation.dynamics.curves import squared_norm
-from esgp_ros.imitation.dynamics.motion import Motion, Target
-from esgp_ros.imitation.dynamics.rhythm import Rhythm
-from esgp_ros.imitation.dynamics.stroke import Stroke
+from esgp_ros.model import bending
+from esgp_ros.model.curves import squared_norm
+from esgp_ros.model.normalization import Normalization
+from esgp_ros.model.protocol import Model, Motion, Target
+from esgp_ros.model.trajectory import Trajectory
 
 MAX_STEPS = 50_000
 NO_END = "a rhythmic skill has no end to put at a goal; use a via-point"
 _SLOWEST, _FASTEST = 0.01, 100.0
 # A goal may be so many path lengths away, and a via-point may ask for so many times the top speed.
 _FURTHEST_GOAL, _FASTEST_VIA = 10.0, 5.0
-# A smooth move's top speed over its mean.
-_PEAK = 1.5
 
 Via = Sequence[tuple[float, ArrayLike]]
 
@@ -67,51 +63,58 @@ class Steering:
         vias = tuple((step - steps, point) for step, point in self.vias if step - steps > 0.5)
         return replace(self, vias=vias)
 
-    def target(self, chart: Chart, model: Stroke | Rhythm) -> Target | None:
+    def target(self, units: Normalization, model: Model) -> Target | None:
         """The goal, if the model has an end to put there."""
-        if self.goal is None or isinstance(model, Rhythm):
+        if self.goal is None or model.end is None:
             return None
-        return _target(self.goal, chart, model.exemplars.paths[:, -1].mean(axis=0))
+        return _target(self.goal, units, model.end)
 
-    def bundle(self, chart: Chart, model: Stroke | Rhythm, motion: Motion) -> Bundle:
+    def trajectory(
+        self, units: Normalization, model: Model, motion: Motion, is_plan: bool
+    ) -> Trajectory:
         """The rest of `motion`, as asked."""
-        goal, hand, top_speed = self.target(chart, model), motion.hand, model.top_speed
+        goal, steps = self.target(units, model), self._steps_wanted(model)
         if self.goal is not None and goal is None:
             raise EsgpError(NO_END)
-        # A rhythm takes a whole cycle to come back from a via-point.
-        back = model.period / self.speed if isinstance(model, Rhythm) else 1
-        wanted = max([self.horizon or 0, *(step + back for step, _ in self.vias)])
-        if isinstance(model, Rhythm) and wanted * self.speed > MAX_STEPS:
-            raise EsgpError(f"the horizon times the speed is over the limit of {MAX_STEPS:,} steps")
-        bundle = motion.bundle(goal, math.ceil(wanted * self.speed) + 1)
-        stretch = 1 / self.speed
+        path = motion.plan(goal, steps) if is_plan else motion.forecast(goal, steps)
+        if not is_plan and (goal or self.vias):
+            path = replace(path, keypoints=motion.plan(goal, steps).keypoints)
         if goal:
-            stretch *= _time_to_reach(goal, bundle, hand.position, top_speed)
-        if bundle.length * stretch > 2 * MAX_STEPS:
+            _check_reach(goal, motion.position, model)
+            path = bending.to_goal(path, goal, model.top_speed)
+        if path.length / self.speed > 2 * MAX_STEPS:
             raise EsgpError(f"at speed {self.speed:g} the motion is over {MAX_STEPS:,} steps long")
-        bundle = bending.stretched(bundle, stretch)
-        if goal:
-            bundle = bending.to_goal(bundle, goal)
-        bundle = bundle.joined(hand)
+        path = motion.joined(path.stretched(1 / self.speed))
         if self.vias:
-            bundle = self._through_vias(bundle, chart, top_speed * max(self.speed, 1))
-        return bundle.at(np.arange(self.horizon + 1.0)) if self.horizon else bundle
+            path = self._through_vias(path, units, model)
+        return path.at(np.arange(self.horizon + 1.0)) if self.horizon else path
 
-    def _through_vias(self, bundle: Bundle, chart: Chart, top_speed: float) -> Bundle:
+    def _steps_wanted(self, model: Model) -> int:
+        """Of a motion with no end, which takes a whole cycle to come back from a via-point."""
+        if model.end is not None:
+            return 0
+        back = model.duration / self.speed
+        wanted = max([self.horizon or 0, *(step + back for step, _ in self.vias)]) * self.speed
+        if wanted > MAX_STEPS:
+            raise EsgpError(f"the horizon times the speed is over the limit of {MAX_STEPS:,} steps")
+        return math.ceil(wanted) + 1
+
+    def _through_vias(self, path: Trajectory, units: Normalization, model: Model) -> Trajectory:
         last = self.vias[-1][0]
-        room = bundle.length - (self.goal is not None)
+        room = path.length - (self.goal is not None)
         if last > room + 1e-6 and not self.is_accepted:
             raise EsgpError(
                 f"a via-point at {last / self.rate:g} s comes too late, since the motion ends at "
-                f"{bundle.length / self.rate:g} s; move it, or lower the speed"
+                f"{path.length / self.rate:g} s; move it, or lower the speed"
             )
         if last > room + 1e-6:
-            bundle = bending.stretched(bundle, (last + 2) / bundle.length)
+            path = path.stretched((last + 2) / path.length)
         vias = [
-            (step, _target(point, chart, bundle.mean[round(step)])) for step, point in self.vias
+            (step, _target(point, units, path.points[round(step)])) for step, point in self.vias
         ]
-        bent = bending.through(bundle, vias)
-        added = np.sqrt(squared_norm(np.diff(bent.mean - bundle.mean, axis=0)).max()) / top_speed
+        bent = bending.through(path, vias, model.duration / self.speed)
+        added = np.sqrt(squared_norm(np.diff(bent.points - path.points, axis=0)).max())
+        added /= model.top_speed * max(self.speed, 1)
         if added > _FASTEST_VIA and not self.is_accepted:
             raise EsgpError(
                 f"the via-points need {added:.3g} times the fastest demonstrated speed; "
@@ -120,16 +123,13 @@ class Steering:
         return bent
 
 
-def _time_to_reach(goal: Target, bundle: Bundle, position: Array, top_speed: float) -> float:
-    """The factor by which the motion must last longer, if its goal is not to make it race."""
+def _check_reach(goal: Target, position: Array, model: Model) -> None:
     distance = np.linalg.norm((goal.point - position) * goal.axes)
-    if distance > _FURTHEST_GOAL * max(top_speed * bundle.duration / _PEAK, 1.0):
+    if distance > _FURTHEST_GOAL * max(model.top_speed * model.duration / bending.PEAK_SPEED, 1.0):
         raise EsgpError(
             f"the goal is over {_FURTHEST_GOAL:g} times as far as the demonstrations went; "
             "check its units and frame"
         )
-    shift = np.linalg.norm((goal.point - bundle.mean[-1]) * goal.axes)
-    return float(max(1.0, _PEAK * min(shift, distance) / top_speed / bundle.length))
 
 
 def _steps(seconds: float, what: str, rate: float) -> float:
@@ -169,11 +169,11 @@ def _point(values: ArrayLike, what: str, space: Space) -> Array:
     return point
 
 
-def _target(point: Array, chart: Chart, near: Array) -> Target:
-    whole, axes = chart.points(near), np.ones(len(near), bool)
+def _target(point: Array, units: Normalization, near: Array) -> Target:
+    whole, axes = units.points(near), np.ones(len(near), bool)
     if len(point) == len(whole):
         whole = point
     else:
-        whole[chart.space.columns(Kind.POSITION)] = point
-        axes = np.isin(np.arange(len(near)), chart.axes(Kind.POSITION))
-    return Target(chart.flatten(whole[None], near)[0], axes)
+        whole[units.space.columns(Kind.POSITION)] = point
+        axes = np.isin(np.arange(len(near)), units.axes(Kind.POSITION))
+    return Target(units.flatten(whole[None], near)[0], axes)

@@ -6,46 +6,52 @@ from typing import NamedTuple
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.geometry.space import Kind
-from esgp_ros.imitation.chart import Chart
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.dynamics import calibration, learning
-from esgp_ros.imitation.dynamics.parts import Parts
 from esgp_ros.imitation.forecaster import Forecaster
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.model import calibration, learning
+from esgp_ros.model.normalization import Normalization
+from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.plan_errors import plan_errors
+
+_MOST_PLANNED = 10
 
 
 class Trained(NamedTuple):
-    """`exemplars` are the indices of the demonstrations that the forecaster keeps, in its order."""
-
     settings: SkillSettings
     demonstrations: tuple[Demonstration, ...]
     report: Report
     forecaster: Forecaster
-    exemplars: list[int]
 
 
-def train(taught: tuple[Demonstration, ...], settings: SkillSettings, parts: Parts) -> Trained:
+def train(
+    taught: tuple[Demonstration, ...], settings: SkillSettings, parameters: Parameters
+) -> Trained:
     order = _distinct_in_order([one.points for one in taught])
-    chart = Chart.around([taught[index].points for index in order], taught[0].space)
-    motions = [chart.flatten_motion(taught[index].points) for index in order]
-    # Chart coordinates depend on neither units nor the signs of quaternions, so they settle it.
+    units = Normalization.around([taught[index].points for index in order], taught[0].space)
+    motions = [units.flatten_motion(taught[index].points) for index in order]
+    # These coordinates depend on neither units nor the signs of quaternions, so they settle it.
     ranks = _distinct_in_order([motion.round(6) for motion in motions])
     order, motions = [order[rank] for rank in ranks], [motions[rank] for rank in ranks]
     if settings.rhythmic:
-        learned = learning.learn_rhythm(motions, settings.seed)
+        model, checked, misfits = learning.learn_periodic(motions, settings.seed)
     else:
-        learned = learning.learn_stroke(motions, settings.seed, settings.latent_input, parts)
-    report = Report()
-    if learned.folds:
-        report = Report(
-            float(np.mean([_error(fold[0].errors, chart) for fold in learned.folds])),
-            calibration.coverage(learned.folds),
-            tuple(taught[index].name for index in sorted(order[row] for row in learned.misfits)),
+        model, checked, misfits = learning.learn_point_to_point(
+            motions, units.arm, settings.seed, settings.latent_input, parameters
         )
-    forecaster = Forecaster(chart, learned.model, settings.rate)
-    return Trained(settings, taught, report, forecaster, [order[row] for row in learned.exemplars])
+    dims, scale = len(units.scale), units.scale * units.arm
+    errors = [np.sqrt(np.square(take[0].errors * scale).sum(axis=1).mean()) for take in checked]
+    planned = motions[:: 1 + len(motions) // _MOST_PLANNED]
+    report = Report(
+        float(np.mean(errors)) if checked else None,
+        calibration.coverage(checked, dims) if checked else None,
+        tuple(taught[index].name for index in sorted(order[row] for row in misfits)),
+        units.unit,
+        tuple(np.mean([plan_errors(model, one, scale) for one in planned], axis=0).tolist()),
+    )
+    calibrated = calibration.Calibration.of(checked, dims)
+    return Trained(settings, taught, report, Forecaster(units, model, calibrated, settings.rate))
 
 
 def _distinct_in_order(motions: Sequence[Array]) -> list[int]:
@@ -54,8 +60,3 @@ def _distinct_in_order(motions: Sequence[Array]) -> list[int]:
         (len(one), *one[-1], *one[0], (one + 0.0).tobytes()): i for i, one in enumerate(motions)
     }
     return [keys[key] for key in sorted(keys)]
-
-
-def _error(errors: Array, chart: Chart) -> float:
-    axes = chart.axes(Kind.POSITION) or chart.axes(Kind.JOINT) or slice(None)
-    return float(np.sqrt(np.square((errors * chart.scale)[:, axes]).sum(axis=1).mean()))

@@ -1,6 +1,6 @@
 """A forecast that is being played one step a tick, and that can change course with no jump."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -77,7 +77,13 @@ class Playback:
         mean = blend(old.mean, whole.mean)
         covariance = np.take(whole.covariance, behind + steps, axis=0, mode="clip")
         samples = blend(old.mean, whole.samples)
-        forecast = Forecast((steps + 1) * period, mean, covariance, samples, whole.status)
+        forecast = replace(
+            whole,
+            times=(steps + 1) * period,
+            mean=mean,
+            _covariance=lambda: covariance,
+            _samples=lambda: samples,
+        )
         self.plan = Plan(self.now, forecast, space)
         self._played, self._behind, self._whole_length = 0, behind, len(whole.times)
 

@@ -1,54 +1,33 @@
 import numpy as np
 import pytest
-from scipy import linalg
+from support.needs import need_modules
 
-from esgp_ros.core.gp import Posterior
-from esgp_ros.core.kernels import RBF, Matern32
-from esgp_ros.core.sparse import InducingPoints
+need_modules("sklearn")
+
+from sklearn.gaussian_process import GaussianProcessRegressor  # noqa: E402
+from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern  # noqa: E402
+
+from esgp_ros.core.sparse import CONSTANT_VARIANCE, InducingPoints  # noqa: E402
 
 RNG = np.random.default_rng(0)
-INPUTS = RNG.uniform(-2, 2, (6, 25, 2))
-TARGETS = np.sin(INPUTS) + 0.1 * RNG.normal(size=INPUTS.shape)
-FLAT, QUERIES = INPUTS.reshape(-1, 2), RNG.uniform(-2, 2, (30, 2))
-WHITE = 0.01 * np.eye(25)
+INPUTS, NEW = RNG.normal(size=(60, 3)), RNG.normal(size=(9, 3))
+TARGETS = np.sin(INPUTS[:, :2]) + INPUTS[:, 2:] + 5
+NOISE = RNG.uniform(0.01, 0.3, len(INPUTS))
 
 
-def sparse(kernel, count, noise=WHITE):
-    inducing = InducingPoints.covering(kernel, FLAT, count)
-    return inducing.condition(inducing.summary(INPUTS, TARGETS, noise))
+def exact(kernel, noise):
+    return GaussianProcessRegressor(kernel, alpha=noise, optimizer=None).fit(INPUTS, TARGETS)
 
 
-@pytest.mark.parametrize(
-    ("kernel", "count", "tolerance"), [(Matern32(), 150, 1e-5), (RBF(1.0, 1.5), 40, 2e-3)]
-)
-def test_enough_inducing_points_give_the_exact_gp(kernel, count, tolerance):
-    exact = Posterior.condition(kernel, 0.01, FLAT, TARGETS.reshape(-1, 2)).predict(QUERIES)
-    posterior = sparse(kernel, count)
-    np.testing.assert_allclose(posterior.mean(QUERIES), exact.mean, atol=tolerance)
-    np.testing.assert_allclose(
-        posterior.variance(QUERIES), exact.variance[:, 0] - 0.01, atol=tolerance
-    )
+@pytest.mark.parametrize(("count", "tolerance"), [(60, 1e-4), (35, 0.15)])
+def test_with_enough_inducing_points_it_is_the_exact_gp(count, tolerance):
+    kernel = Matern(nu=1.5) + 0.4 * DotProduct(0) + ConstantKernel(CONSTANT_VARIANCE)
+    inducing = InducingPoints(INPUTS[:count], 0.4)
+    mean = inducing.basis(NEW) @ inducing.weights(inducing.basis(INPUTS), TARGETS, NOISE)
+    assert np.abs(mean - exact(kernel, NOISE).predict(NEW)).mean() < tolerance
 
 
-def test_each_groups_own_noise_is_a_block_of_the_exact_kernel():
-    kernel, steps = Matern32(), np.arange(25)
-    own = 0.2 * np.exp(-np.abs(steps[:, None] - steps) / 5) + WHITE
-    matrix = kernel(FLAT, FLAT) + linalg.block_diag(*[own] * 6)
-    expected = kernel(QUERIES, FLAT) @ np.linalg.solve(matrix, TARGETS.reshape(-1, 2))
-    np.testing.assert_allclose(sparse(kernel, 150, own).mean(QUERIES), expected, atol=1e-5)
-
-
-def test_taking_a_group_out_is_the_same_as_never_having_had_it():
-    inducing = InducingPoints.covering(Matern32(), FLAT, 30)
-    everything, first, others = (
-        inducing.summary(INPUTS[rows], TARGETS[rows], WHITE)
-        for rows in (slice(None), slice(1), slice(1, None))
-    )
-    np.testing.assert_allclose(
-        inducing.condition(everything.without(first)).mean(QUERIES),
-        inducing.condition(others).mean(QUERIES),
-    )
-
-
-def test_a_repeated_input_is_chosen_once():
-    assert len(InducingPoints.covering(Matern32(), np.tile(FLAT[:3], (5, 1)), 10).points) == 3
+def test_the_variance_is_that_left_by_the_inducing_points():
+    inducing = InducingPoints(INPUTS, 0.4)
+    spread = exact(Matern(nu=1.5), 1e-6).predict(NEW, return_std=True)[1][:, 0]
+    np.testing.assert_allclose(inducing.variance(inducing.basis(NEW)), spread**2, atol=1e-6)

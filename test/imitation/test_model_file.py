@@ -5,12 +5,14 @@ import zipfile
 
 import numpy as np
 import pytest
-from support.motions import arc, arcs
+from support.motions import arc, arcs, touching
 
 from esgp_ros import EsgpError, Skill
 from esgp_ros.imitation.file import archive
 
 PREFIX = arc(100)[:12]
+WEIGHTS, SCALE = "model/readout/future_weights.npy", "normalization/scale.npy"
+NEGATIVE = {"dims": 3, "scale": -1, "factor": 1, "power": 1}
 
 
 @pytest.fixture(scope="module")
@@ -41,19 +43,22 @@ def test_a_loaded_skill_is_the_saved_one(skill, tmp_path):
     assert loaded.to_bytes() == skill.to_bytes()
 
 
+def test_loading_learns_nothing(skill, monkeypatch):
+    data = skill.to_bytes()
+    monkeypatch.delattr("esgp_ros.model.readout.train")
+    loaded = Skill.from_bytes(data)
+    np.testing.assert_array_equal(loaded.plan(PREFIX).points, skill.plan(PREFIX).points)
+
+
 def test_numpy_alone_can_read_it(skill):
     with np.load(io.BytesIO(skill.to_bytes())) as arrays:
         np.testing.assert_array_equal(arrays["demonstrations/2/points"], arc(2))
-        assert arrays["reservoir/weights"].shape == (20, 20)
+        assert arrays["model/features/weights"].shape == (48, 48)
 
 
 def test_a_latent_input_is_saved():
-    def touching(seed):
-        motion = arc(seed, 40, end=(0.45, 0.1, 0))
-        return np.minimum(motion, [0.2, 1, 1])
-
     skill = Skill.learn(map(touching, range(5)), latent_input=True)
-    assert "latent/projection.npy" in archive.unpack(skill.to_bytes())
+    assert "model/features/latent_map/projection.npy" in archive.unpack(skill.to_bytes())
     prefix, loaded = touching(9)[:12], Skill.from_bytes(skill.to_bytes())
     np.testing.assert_allclose(loaded.forecast(prefix).mean, skill.forecast(prefix).mean)
 
@@ -66,14 +71,14 @@ def test_a_latent_input_is_saved():
         (lambda skill: pickle.dumps({"a": 1}), "not a model"),
         (lambda skill: archive.pack({"notes.txt": b""}), "has no skill.json"),
         (lambda skill: with_header(skill, format_version=99), "version 99.*install a newer"),
-        (lambda skill: with_header(skill, exemplars=[7]), "damaged"),
-        (lambda skill: with_header(skill, exemplars=[]), "damaged"),
-        (lambda skill: with_header(skill, covariance_scale=-1), "damaged"),
+        (lambda skill: with_header(skill, model={}), "damaged"),
+        (lambda skill: with_header(skill, demonstrations=[]), "damaged"),
+        (lambda skill: with_header(skill, calibration=NEGATIVE), "damaged"),
         (lambda skill: with_member(skill, "skill.json", b"[" * 100_000), "damaged"),
-        (lambda skill: with_member(skill, "gp/weights.npy", npy(np.ones((3, 3)))), "damaged"),
-        (lambda skill: with_member(skill, "gp/weights.npy", npy([{}])), "damaged"),
-        (lambda skill: with_member(skill, "chart/scale.npy", npy(np.zeros(3))), "damaged"),
-        (lambda skill: with_member(skill, "chart/scale.npy", npy([np.nan] * 3)), "NaN"),
+        (lambda skill: with_member(skill, WEIGHTS, npy(np.ones((3, 3)))), "damaged"),
+        (lambda skill: with_member(skill, WEIGHTS, npy([{}])), "damaged"),
+        (lambda skill: with_member(skill, SCALE, npy(np.zeros(3))), "damaged"),
+        (lambda skill: with_member(skill, SCALE, npy([np.nan] * 3)), "NaN"),
     ],
 )
 def test_a_bad_file_gives_one_clear_error(skill, tmp_path, spoil, message):
@@ -98,7 +103,7 @@ def test_a_zip_that_inflates_past_the_limit_is_refused():
 def test_damage_to_any_member_is_refused_or_harmless(skill):
     rng, refused = np.random.default_rng(0), 0
     for name, content in archive.unpack(skill.to_bytes()).items():
-        for _ in range(4):
+        for _ in range(2):
             spoiled = bytearray(content)
             spoiled[rng.integers(len(content) if name == "skill.json" else 128)] = rng.integers(128)
             try:

@@ -5,7 +5,7 @@ from support.motions import turning
 
 from esgp_ros import Demonstration, EsgpError, Skill, Space
 from esgp_ros.geometry import quaternions
-from esgp_ros.imitation.chart import Chart
+from esgp_ros.model.normalization import Normalization
 
 SPACE = Space.pose("table", ["gripper"])
 NEW = turning(100)
@@ -71,7 +71,7 @@ def test_quaternion_maths_agrees_with_scipy():
 
 
 def test_the_covariance_is_of_small_turns_about_the_frames_axes():
-    chart = Chart.around([NEW], SPACE)
+    chart = Normalization.around([NEW], SPACE)
     here, nudge = chart.flatten_motion(NEW)[-1:], 1e-6 * np.arange(1, 8)
     before, after = chart.points(here)[0], chart.points(here + nudge)[0]
     turn = (Rotation.from_quat(after[TURN]) * Rotation.from_quat(before[TURN]).inv()).as_rotvec()

@@ -125,9 +125,9 @@ def test_of_two_routes_one_is_taken(side):
     assert (side * skill.forecast(arc(50, swing=0.1 * side)[:10]).mean[:, 1]).max() > 0.07
 
 
-def test_the_mean_keeps_its_shape_when_durations_differ_widely():
+def test_the_plan_keeps_its_shape_when_durations_differ_widely():
     skill = Skill.learn([arc(seed, count, 0.2) for seed, count in enumerate([15, 30, 60, 120])])
-    assert skill.forecast(np.zeros((3, 3))).mean[:, 1].max() > 0.18
+    assert skill.plan(np.zeros((1, 3))).points[:, 1].max() > 0.19
 
 
 @pytest.mark.parametrize("dims", [1, 12])

@@ -27,10 +27,10 @@ def test_a_goal_is_met_and_the_shape_is_kept(skill, free):
     assert forecast.mean[:, 1].max() == pytest.approx(free.mean[:, 1].max(), rel=0.1)
 
 
-def test_a_much_nearer_goal_has_no_overshoot(skill):
+def test_a_much_nearer_goal_has_no_overshoot_and_keeps_the_swing(skill):
     mean = skill.forecast(PREFIX, goal=[0.05, 0, 0]).mean
     assert mean[:, 0].max() < 0.053
-    assert np.abs(mean[:, 1:]).max() < 0.04
+    assert mean[:, 1].max() == pytest.approx(0.08, abs=0.01)
 
 
 def test_a_goal_chooses_among_demonstrated_ends():

@@ -54,3 +54,28 @@ def step_lengths(points):
 def touching(seed):
     """A longer arc that meets a wall, and slides along it."""
     return np.minimum(arc(seed, 40, end=(0.45, 0.1, 0)), [0.2, 1, 1])
+
+
+GRASP, RELEASE = np.array([0.45, -0.15, 0.03]), np.array([0.45, 0.2, 0.05])
+
+
+def legs(waypoints, seconds):
+    """From rest to rest at each waypoint, at 20 Hz. A leg of one step is a jump."""
+    parts = [
+        start + progress(max(round(20 * time), 1) + 1)[1:] * np.subtract(end, start)
+        for start, end, time in zip(waypoints, waypoints[1:], seconds, strict=False)
+    ]
+    return np.vstack([waypoints[0], *parts])
+
+
+def pick_and_place(seed, noise=0.0):
+    """A position and a gripper's opening. Takes agree on the grasp and the release to 1 mm."""
+    rng = np.random.default_rng(seed)
+    grasp, release = (place + rng.uniform(-0.0006, 0.0006, 3) for place in (GRASP, RELEASE))
+    start, over, away = rng.normal([[0.25, 0, 0.25], [0.45, 0, 0.2], [0.35, 0.2, 0.2]], 0.02)
+    places = [start, *[grasp] * 4, over, *[release] * 4, away]
+    openings = np.array([1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1]) * 0.08
+    seconds = np.array([2, 0.6, 0, 0.6, 1.2, 1.2, 0.5, 0, 0.5, 1]) * rng.lognormal(0, 0.2, 10)
+    motion = legs(np.column_stack([places, openings]), seconds)
+    motion[:, :3] += rng.normal(0, noise, (len(motion), 3))
+    return motion

@@ -15,6 +15,8 @@ _TOO_LARGE = f"it holds over {MAX_BYTES // 2**20} MiB, the limit for a model"
 
 
 def pack(members: Mapping[str, bytes]) -> bytes:
+    if sum(map(len, members.values())) > MAX_BYTES:
+        raise EsgpError(f"cannot store the skill: {_TOO_LARGE}")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():

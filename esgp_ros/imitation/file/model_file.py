@@ -1,8 +1,10 @@
-"""The model file: a zip of `skill.json` and plain `.npy` arrays. Reading it runs no code."""
+"""The model file: a zip of `skill.json` and plain `.npy` arrays. Reading it runs no code.
 
-import io
+Every format holds the settings, the space and the demonstrations in the same way. Format 2 adds the
+learned model, whole. Any other is learned again from its demonstrations.
+"""
+
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from tokenize import TokenError
@@ -10,34 +12,25 @@ from typing import Any
 
 import numpy as np
 
-from esgp_ros.arrays import Array, finite_array
-from esgp_ros.core.latent.latent_map import LatentMap
-from esgp_ros.core.reservoir import Reservoir
-from esgp_ros.core.sparse import SparsePosterior
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.imitation import preparation
-from esgp_ros.imitation.chart import Chart
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.imitation.dynamics.exemplars import Exemplars
-from esgp_ros.imitation.dynamics.field import KERNEL, Field, Senses
-from esgp_ros.imitation.dynamics.parts import Parts
-from esgp_ros.imitation.dynamics.rhythm import Rhythm
-from esgp_ros.imitation.dynamics.selection import MOST_EXEMPLARS
-from esgp_ros.imitation.dynamics.stroke import Stroke
-from esgp_ros.imitation.file import archive
+from esgp_ros.imitation.file import archive, records
 from esgp_ros.imitation.forecaster import Forecaster
+from esgp_ros.imitation.preparation import check_size
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.steering import Steering
-from esgp_ros.imitation.training import Trained
+from esgp_ros.imitation.training import Trained, train
+from esgp_ros.model.calibration import Calibration
+from esgp_ros.model.esgp import PointToPoint
+from esgp_ros.model.normalization import Normalization
+from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.periodic.limit_cycle import Periodic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "skill.json"
-_CHART = ("centre", "scale", "references", "starts")
-_RESERVOIR = ("weights", "input_weights", "bias")
-_POSTERIOR = ("points", "weights", "explained")
-_LATENT = ("pseudo_targets", "pseudo_inputs", "projection")
+_NORMALIZATION = ("centre", "scale", "references", "starts")
 _DAMAGE = (
     ArithmeticError,
     AttributeError,
@@ -51,28 +44,23 @@ _DAMAGE = (
 
 
 def encode(trained: Trained) -> bytes:
-    chart, model = trained.forecaster.chart, trained.forecaster.model
+    members: dict[str, bytes] = {}
+    forecaster = trained.forecaster
+    for index, one in enumerate(trained.demonstrations):
+        records.dump(one.times, f"demonstrations/{index}/times", members)
+        records.dump(one.points, f"demonstrations/{index}/points", members)
+    for name in _NORMALIZATION:
+        records.dump(getattr(forecaster.normalization, name), f"normalization/{name}", members)
     header = {
         "format_version": FORMAT_VERSION,
         "settings": asdict(trained.settings),
-        "space": asdict(chart.space),
+        "space": asdict(forecaster.normalization.space),
         "demonstrations": [one.name for one in trained.demonstrations],
-        "exemplars": trained.exemplars,
         "report": asdict(trained.report),
-        "covariance_scale": model.scale,
+        "calibration": asdict(forecaster.calibration),
+        "model": records.dump(forecaster.model, "model", members),
     }
-    arrays = _named("chart", chart, _CHART)
-    for index, one in enumerate(trained.demonstrations):
-        arrays |= _named(f"demonstrations/{index}", one, ("times", "points"))
-    if isinstance(model, Stroke):
-        senses = model.field.senses
-        header["tolerance"] = model.tolerance
-        arrays |= _named("reservoir", senses, ("memory",))
-        arrays |= _named("reservoir", senses.reservoir, _RESERVOIR)
-        arrays |= _named("gp", model.field.posterior, _POSTERIOR)
-        if senses.latent_map:
-            arrays |= _named("latent", senses.latent_map, _LATENT)
-    return archive.pack({_HEADER: json.dumps(header, indent=1).encode(), **arrays})
+    return archive.pack({_HEADER: json.dumps(header, indent=1).encode(), **members})
 
 
 def decode(data: bytes) -> Trained:
@@ -86,88 +74,57 @@ def decode(data: bytes) -> Trained:
                 f"it is in format version {header['format_version']}, and this release reads up "
                 f"to {FORMAT_VERSION}; install a newer esgp_ros"
             )
+        settings = SkillSettings(**header["settings"])
+        taught = _demonstrations(header, members, settings.rate)
+        if header["format_version"] < FORMAT_VERSION:
+            return train(taught, settings, Parameters())
         with np.errstate(divide="raise", over="raise", invalid="raise"):
-            return _proven(_trained(header, members))
+            forecaster = _forecaster(header, members, settings, taught[0].space)
+            _prove(forecaster, taught[0])
+        return Trained(settings, taught, _report(header["report"]), forecaster)
     except _DAMAGE as error:
         raise EsgpError(f"it is damaged ({type(error).__name__}: {error})") from error
 
 
-def _trained(header: Any, members: Mapping[str, bytes]) -> Trained:
-    settings, fields = SkillSettings(**header["settings"]), header["space"]
+def _demonstrations(
+    header: Any, members: Mapping[str, bytes], rate: float
+) -> tuple[Demonstration, ...]:
+    fields, taught = header["space"], []
     names, frame = tuple(map(str, fields["names"])), str(fields["frame"])
     space = Space(names, tuple(map(Kind, fields["kinds"])), frame)
-    chart = Chart(space, *_arrays("chart", members, _CHART))
-    taught = []
     for index, name in enumerate(header["demonstrations"]):
-        times, points = _arrays(f"demonstrations/{index}", members, ("times", "points"))
+        times = records.load_array(f"demonstrations/{index}/times.npy", members)
+        points = records.load_array(f"demonstrations/{index}/points.npy", members)
         taught.append(Demonstration(times, points, space, str(name)))
-    exemplars = [taught[index].points for index in header["exemplars"]]
-    preparation.check_size([len(points) - 1 for points in exemplars], space, settings.rate)
-    motions = [chart.flatten_motion(points) for points in exemplars]
-
-    scale = _positive(header["covariance_scale"])
-    model: Stroke | Rhythm
-    if settings.rhythmic:
-        model = Rhythm.of(motions, settings.seed, scale)
-    elif len(motions) > MOST_EXEMPLARS:
-        raise ValueError("too many exemplars")
-    else:
-        field, tolerance = _field(header, members), _positive(header["tolerance"])
-        model = Stroke(Exemplars.of(motions), field, settings.seed, Parts(), scale, tolerance)
-    forecaster = Forecaster(chart, model, settings.rate)
-    return Trained(settings, tuple(taught), _report(header), forecaster, header["exemplars"])
+    check_size([len(one.times) - 1 for one in taught], space, rate)
+    return tuple(taught)
 
 
-def _field(header: Any, members: Mapping[str, bytes]) -> Field:
-    weights, input_weights, bias = _arrays("reservoir", members, _RESERVOIR)
-    reservoir = Reservoir(weights, input_weights, np.zeros((len(bias), 0)), bias, 0.0)
-    has_map = any(name.startswith("latent/") for name in members)
-    latent_map = LatentMap(*_arrays("latent", members, _LATENT)) if has_map else None
-    senses = Senses(reservoir, _array("reservoir/memory.npy", members), latent_map)
-    return Field(senses, SparsePosterior(KERNEL, *_arrays("gp", members, _POSTERIOR)))
+def _forecaster(
+    header: Any, members: Mapping[str, bytes], settings: SkillSettings, space: Space
+) -> Forecaster:
+    arrays = [records.load_array(f"normalization/{name}.npy", members) for name in _NORMALIZATION]
+    model = records.load(Periodic if settings.rhythmic else PointToPoint, header["model"], members)
+    calibration = records.load(Calibration, header["calibration"], members)
+    if min(asdict(calibration).values()) <= 0:
+        raise ValueError("the calibration must be positive")
+    return Forecaster(Normalization(space, *arrays), model, calibration, settings.rate)
 
 
-def _report(header: Any) -> Report:
-    fields = header["report"]
-    if fields["coverage"] is None:
-        return Report()
-    misfits = tuple(map(str, fields["misfits"]))
-    return Report(float(fields["expected_error"]), float(fields["coverage"]), misfits)
+def _report(fields: Any) -> Report:
+    error, coverage = (
+        None if fields["coverage"] is None else float(fields[name])
+        for name in ("expected_error", "coverage")
+    )
+    misfits, plan_errors = map(str, fields["misfits"]), map(float, fields["plan_errors"])
+    return Report(error, coverage, tuple(misfits), str(fields["unit"]), tuple(plan_errors))
 
 
-def _proven(trained: Trained) -> Trained:
+def _prove(forecaster: Forecaster, demonstration: Demonstration) -> None:
     """Arrays that do not fit each other fail here, and not later in a live node."""
-    forecaster = trained.forecaster
+    motion = forecaster.after(None, demonstration.points[0], None)
+    motion = forecaster.after(motion, demonstration.points[1], None)
     steering = Steering(forecaster.rate, horizon=1)
-    motion = forecaster.watched(None, trained.demonstrations[0].points[:3], None, steering)
-    forecaster.forecast(motion, steering)
-    return trained
-
-
-def _positive(value: Any) -> float:
-    if not 0 < value < math.inf:
-        raise ValueError(f"{value} is not a positive number")
-    return float(value)
-
-
-def _named(folder: str, owner: object, names: tuple[str, ...]) -> dict[str, bytes]:
-    members = {}
-    for name in names:
-        buffer = io.BytesIO()
-        np.save(buffer, np.ascontiguousarray(getattr(owner, name), "<f8"), allow_pickle=False)
-        members[f"{folder}/{name}.npy"] = buffer.getvalue()
-    return members
-
-
-def _arrays(folder: str, members: Mapping[str, bytes], names: tuple[str, ...]) -> list[Array]:
-    return [_array(f"{folder}/{name}.npy", members) for name in names]
-
-
-def _array(name: str, members: Mapping[str, bytes]) -> Array:
-    # `np.load` would first allocate whatever size the header claims.
-    stream = io.BytesIO(members[name])
-    np.lib.format.read_magic(stream)
-    shape, by_columns, dtype = np.lib.format.read_array_header_1_0(stream)
-    if by_columns or dtype != "<f8":
-        raise ValueError(f"{name} does not hold rows of doubles")
-    return finite_array(np.frombuffer(stream.read(), dtype).reshape(shape), name, shape)
+    forecaster.plan(motion, steering)
+    if not np.isfinite(forecaster.forecast(motion, steering).covariance).all():
+        raise ValueError("its forecast is not finite")

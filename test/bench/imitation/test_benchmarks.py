@@ -46,7 +46,7 @@ def test_probabilities_that_overstate_are_told_from_honest_ones():
 
 
 def test_imitation_scores_our_model_and_its_ablations_under_their_names(bench):
-    methods = ["mean", "esgp", "esgp-prior-only", "esgp-no-reservoir", "esgp-no-latent"]
+    methods = ["mean", "esgp", "esgp-no-reservoir", "esgp-no-variations"]
     values = bench("imitation", "--methods", *methods)
     for task in ("rail", "robotasks"):
         for prefix in ("3", "25%", "50%"):

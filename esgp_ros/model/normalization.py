@@ -1,7 +1,8 @@
-"""The flat, unit-free coordinates in which a skill does its maths."""
+"""The flat, unit-free coordinates in which a model works."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,11 +19,11 @@ _MOST_VARIANCE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Chart:
+class Normalization:
     """coordinates = (flat - centre) / scale, in which the demonstrations have about unit spread.
 
     `flat` is a point with each quaternion q replaced by the rotation vector log(q r⁻¹). The
-    reference r is the middle of the demonstrated turn, so the chart holds nearly a full turn to
+    reference r is the middle of the demonstrated turn, so these hold nearly a full turn to
     either side of it.
 
     Attributes:
@@ -38,7 +39,7 @@ class Chart:
     starts: Array
 
     @classmethod
-    def around(cls, motions: Sequence[Array], space: Space) -> "Chart":
+    def around(cls, motions: Sequence[Array], space: Space) -> "Normalization":
         frames = [_start_and_middle([m[:, part] for m in motions]) for part in space.quaternions]
         pairs: Array = np.array(frames).reshape(-1, 2, 4)
         starts, references = pairs[:, 0], pairs[:, 1]
@@ -53,13 +54,23 @@ class Chart:
                 )
         return cls(space, flat.mean(axis=0), _scales(flat, space), references, starts)
 
-    @property
+    @cached_property
     def rotation_axes(self) -> list[slice]:
         starts = [part.start - earlier for earlier, part in enumerate(self.space.quaternions)]
         return [slice(start, start + 3) for start in starts]
 
     def axes(self, kind: Kind) -> list[int]:
         return [axis for axis, own in enumerate(_tangent_kinds(self.space)) if own == kind]
+
+    @property
+    def arm(self) -> Array:
+        """(t,) which axes say where the arm is. Distances are measured on these, in `unit`."""
+        axes = self.axes(Kind.POSITION) or self.axes(Kind.JOINT) or range(len(self.scale))
+        return np.isin(np.arange(len(self.scale)), axes)
+
+    @property
+    def unit(self) -> str:
+        return "m" if self.axes(Kind.POSITION) else "rad" if self.axes(Kind.JOINT) else ""
 
     def flatten_motion(self, points: Array) -> Array:
         """Coordinates (n, t) of a whole motion (n, d), whatever the signs of its quaternions."""
@@ -104,11 +115,11 @@ class Chart:
         scales = self.scale if whole else self.scale[self.axes(Kind.POSITION)]
         return min(float(np.mean(covariance.diagonal() / scales**2)), _MOST_VARIANCE)
 
-    @property
+    @cached_property
     def _orientations(self) -> list[tuple[slice, slice]]:
         return list(zip(self.space.quaternions, self.rotation_axes, strict=True))
 
-    @property
+    @cached_property
     def _kept_columns(self) -> list[int]:
         return [self.space.names.index(name) for name in self.space.tangent_names]
 

@@ -6,38 +6,44 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import logsumexp, ndtri
 
 from esgp_ros.arrays import Array
-from esgp_ros.imitation.dynamics import smoothing
-from esgp_ros.imitation.dynamics.bundle import Bundle, strata
-from esgp_ros.imitation.dynamics.curves import at_steps, squared_norm, top_speed, travelled
-from esgp_ros.imitation.dynamics.cycles import PHASES, cut_cycles, steady_travel
-from esgp_ros.imitation.dynamics.fit import student_density
-from esgp_ros.imitation.dynamics.motion import Target
-from esgp_ros.imitation.dynamics.smoothing import Hand
+from esgp_ros.model import smoothing
+from esgp_ros.model.curves import at_steps, squared_norm, travelled
+from esgp_ros.model.density import student_density
+from esgp_ros.model.periodic.cycles import PHASES, cut_cycles, steady_travel
+from esgp_ros.model.protocol import SAMPLES, Target
+from esgp_ros.model.smoothing import KalmanState
+from esgp_ros.model.trajectory import Trajectory
 
 # The least spread of a cycle, as a share of its size, and of a log period.
 _LEAST_SPREAD, _LEAST_PACE_SPREAD = 0.03, 0.05
-# The phase is fitted to so many points of so many cycles, which count as so many observations.
-_WINDOW_POINTS, _WINDOW_CYCLES, _WINDOW_WEIGHT = 24, 2.0, 4.0
-# A motion is unfamiliar beyond so many spreads and this share of the cycle's size.
-_TOLERANCE, _LENIENCE = 4.0, 0.4
 _DEFAULT_CYCLES = 2
-_INERTIA = 0.05
-# A hand at rest stays within this share of a cycle's path, or so many times the noise.
-_REST_SHARE, _REST_NOISES = 0.005, 4.0
+
+
+@dataclass(frozen=True)
+class LockParameters:
+    """How a motion is matched to the cycle. A model keeps the values that it was learned with."""
+
+    window_points: int = 24  # to which the phase is fitted
+    window_cycles: float = 2.0  # over which they are spread
+    window_weight: float = 4.0  # the independent observations that they count as
+    tolerance: float = 4.0  # spreads beyond which a motion is unfamiliar
+    lenience: float = 0.4  # and sizes of the cycle
+    inertia: float = 0.05  # cycles over which the hand's velocity gives way to the cycle's
+    rest_share: float = 0.005  # of the cycle's path, within which a hand is at rest
+    rest_noises: float = 4.0  # or so many times the noise
 
 
 @dataclass(frozen=True, eq=False)
-class Rhythm:
+class Periodic:
     """
     Attributes:
         cycle: (PHASES + 1, d) the mean cycle. Its last point less its first is how far it travels.
         spread: (d,) how far real cycles are from it.
         period, pace_spread: its steps, and the standard deviation of their logarithm.
         noise, acceleration: the variances of the smoothing model.
-        scale: what calibration multiplies the covariance by.
     """
 
     cycle: Array
@@ -47,11 +53,11 @@ class Rhythm:
     noise: float
     acceleration: float
     seed: int
-    scale: float
+    parameters: LockParameters
 
     @classmethod
-    def of(cls, motions: Sequence[Array], seed: int, scale: float) -> "Rhythm":
-        noise = smoothing.noise_variance(motions)
+    def of(cls, motions: Sequence[Array], seed: int) -> "Periodic":
+        noise = float(smoothing.noise_variance(motions).mean())
         cycles, lengths = cut_cycles(motions, noise)
         travels = cycles[:, -1] - cycles[:, 0]
         loops = cycles - np.linspace(-0.5, 0.5, PHASES + 1)[:, None] * travels[:, None]
@@ -65,9 +71,9 @@ class Rhythm:
             float(lengths.mean()),
             float(np.hypot(np.log(lengths).std(), _LEAST_PACE_SPREAD)),
             noise,
-            smoothing.acceleration_variance(motions, lengths.mean()),
+            float(smoothing.acceleration_variance(motions, lengths.mean()).mean()),
             seed,
-            scale,
+            LockParameters(),
         )
 
     @property
@@ -84,13 +90,30 @@ class Rhythm:
 
     @property
     def top_speed(self) -> float:
-        return top_speed(self.cycle[None], np.array([self.period]))
+        return max(float(np.diff(travelled(self.cycle)).max()) * PHASES, 1) / self.period
+
+    @property
+    def duration(self) -> float:
+        return self.period
+
+    @property
+    def end(self) -> None:
+        return None
+
+    @property
+    def places(self) -> Array:
+        return self.cycle[:0]
+
+    @property
+    def stop_speed(self) -> float:
+        return 0.0
 
     @cached_property
     def rest_radius(self) -> float:
         # However noisy the sensor, the cycle itself must not pass for a rest.
-        jitter = min(_REST_NOISES * np.sqrt(self.noise * len(self.spread)), self.size / 2)
-        return float(max(_REST_SHARE * travelled(self.cycle)[-1], jitter))
+        jitter = self.parameters.rest_noises * np.sqrt(self.noise * len(self.spread))
+        share = self.parameters.rest_share * travelled(self.cycle)[-1]
+        return float(max(share, min(jitter, self.size / 2)))
 
     @cached_property
     def longest_dwell(self) -> int:
@@ -106,10 +129,17 @@ class Rhythm:
         points = at_steps(self.cycle, part * PHASES) + np.outer(whole, self.travel)
         return np.asarray(points.reshape(*phases.shape, -1))
 
-    def begin(self, point: Array, noise: float) -> "RhythmMotion":
+    def begin(self, point: Array, noise: float) -> "PeriodicMotion":
         speed = travelled(self.cycle)[-1] / self.period
-        hand = Hand(point, 0 * point, np.diag([max(noise, self.noise), 10 * speed**2]))
-        return RhythmMotion(self, point[None], hand, point)
+        hand = KalmanState(point, 0 * point, np.diag([max(noise, self.noise), 10 * speed**2]))
+        return PeriodicMotion(self, point[None], hand, point)
+
+    def start_density(self, point: Array) -> float:
+        """A motion may start anywhere on the cycle, however far that has travelled."""
+        offsets, dims = point - self.cycle, len(point)
+        squares = squared_norm(offsets - _along(offsets, self.travel)) * dims / self.variance
+        logs = student_density(squares, dims * np.log(self.variance / dims), dims)
+        return float(logsumexp(logs) - np.log(len(logs)))
 
 
 class _Lock(NamedTuple):
@@ -122,37 +152,25 @@ class _Lock(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class RhythmMotion:
+class PeriodicMotion:
     """`recent` holds no rest. The hand has been near `spot` for the last `still` steps."""
 
-    model: Rhythm
+    model: Periodic
     recent: Array
-    filtered: Hand
+    filtered: KalmanState
     spot: Array
     still: int = 0
     finished: bool = False
 
-    @cached_property
-    def hand(self) -> Hand:
-        """A join takes the path's acceleration as steady, so the cycle's jerk is discounted."""
-        points = self.model.at(self._lock.phase + self._lock.rate * np.arange(-1, 3))
-        jerk = np.diff(points, 3, axis=0)[0] * (self.still <= self.model.longest_dwell)
-        return replace(self.filtered, velocity=self.filtered.velocity - jerk)
+    @property
+    def position(self) -> Array:
+        return self.filtered.position
 
     @property
-    def elapsed(self) -> int:
-        return len(self.recent)
+    def is_resting(self) -> bool:
+        return self.still > self.model.longest_dwell
 
-    @property
-    def log_density(self) -> float:
-        model, lock, dims = self.model, self._lock, len(self.hand.position)
-        expected = np.diff(model.at(lock.phase - np.array([lock.rate, 0])), axis=0)[0]
-        tolerance = (travelled(model.cycle)[-1] / model.period / 4) ** 2 + 1e-12
-        position = student_density(np.array(self.stray**2), model.variance, dims)
-        velocity = student_density(squared_norm(self.filtered.velocity - expected), tolerance, dims)
-        return float(position + velocity)
-
-    def after(self, point: Array, noise: float, goal: Target | None = None) -> "RhythmMotion":
+    def after(self, point: Array, noise: float) -> "PeriodicMotion":
         model, recent = self.model, self.recent
         hand = self.filtered.after(point, max(noise, model.noise), model.acceleration)
         has_moved = squared_norm(point - self.spot) > model.rest_radius**2
@@ -160,32 +178,50 @@ class RhythmMotion:
         if still <= model.longest_dwell:
             if self.still > model.longest_dwell:
                 recent = self.filtered.position[None]
-            recent = np.vstack([recent[-int(_WINDOW_CYCLES * model.period) :], point])
+            recent = np.vstack(
+                [recent[-int(model.parameters.window_cycles * model.period) :], point]
+            )
         elif self.still == model.longest_dwell:
             recent = recent[: max(len(recent) - self.still, 1)]
-        return RhythmMotion(model, recent, hand, spot, still)
+        return PeriodicMotion(model, recent, hand, spot, still)
 
-    @property
-    def is_familiar(self) -> bool:
-        model = self.model
-        return bool(self.stray <= _TOLERANCE * model.variance**0.5 + _LENIENCE * model.size)
+    def is_familiar(self, goal: Target | None) -> bool:
+        model, parameters = self.model, self.model.parameters
+        allowed = parameters.tolerance * model.variance**0.5 + parameters.lenience * model.size
+        return bool(self._stray <= allowed)
 
-    def bundle(self, goal: Target | None, steps: int | None) -> Bundle:
+    def forecast(self, goal: Target | None, steps: int) -> Trajectory:
+        model, lock, plan = self.model, self._lock, self.plan(goal, steps)
+
+        def deviations() -> Array:
+            """Motions differ in tempo."""
+            order = np.random.default_rng(model.seed).permutation(SAMPLES)
+            tempos = np.exp(model.pace_spread * np.append(0, ndtri((order + 0.5) / SAMPLES)))
+            paths = model.at(lock.phase + np.outer(lock.rate * tempos, np.arange(plan.length + 1)))
+            return np.asarray(paths[1:] - paths[0])
+
+        return replace(plan, deviations=deviations)
+
+    def plan(self, goal: Target | None, steps: int) -> Trajectory:
         model, lock = self.model, self._lock
-        period = 1 / lock.rate
-        ahead = np.arange(max(steps or 0, round(_DEFAULT_CYCLES * period)) + 1.0)
-        deviates = np.append(0, ndtri(strata(model.seed, 1)))
-        rates = lock.rate * np.exp(model.pace_spread * deviates)
-        paths = model.at(lock.phase + np.outer(rates, ahead))
-        offset = self.hand.position - paths[0, 0]
+        cycles = lock.rate * np.arange(max(steps, round(_DEFAULT_CYCLES / lock.rate)) + 1.0)
+        points = model.at(lock.phase + cycles)
+        offset = self.position - points[0]
         kept = _along(offset, model.travel)
-        paths += kept + np.exp(-ahead / period)[:, None] * (offset - kept)
-        rise = 1 - np.exp(-4 * ahead / period)[:, None]
+        points += kept + np.exp(-cycles)[:, None] * (offset - kept)
+        rise = 1 - np.exp(-4 * cycles)[:, None]
         variance = rise**2 * (model.spread**2 + (offset - kept) ** 2) + 2 * model.noise
-        return Bundle(paths, np.sqrt(variance), period, _INERTIA * period, model.scale)
+        return Trajectory(points, lambda: np.zeros((1, *points.shape)), np.sqrt(variance))
+
+    def joined(self, trajectory: Trajectory) -> Trajectory:
+        """A join takes the path's acceleration as steady, so the cycle's jerk is discounted."""
+        model, lock = self.model, self._lock
+        jerk = np.diff(model.at(lock.phase + lock.rate * np.arange(-1, 3)), 3, axis=0)[0]
+        velocity = self.filtered.velocity - jerk * (not self.is_resting)
+        return trajectory.turned(velocity, 0.0, max(model.parameters.inertia / lock.rate, 2.5))
 
     @property
-    def stray(self) -> float:
+    def _stray(self) -> float:
         offset = self._lock.offset - _along(self._lock.offset, self.model.travel)
         return float(np.sqrt(squared_norm(offset) + self._lock.misfit))
 
@@ -205,7 +241,7 @@ class RhythmMotion:
         # A hand that has yet to move is at the nearest phase, not at the slowest.
         is_waiting = len(self.recent) - 1 == self.still <= model.longest_dwell
         oldest = 0 if is_waiting else len(self.recent) - 1
-        ages = np.unique(np.linspace(0, oldest, _WINDOW_POINTS).round().astype(int))
+        ages = np.unique(np.linspace(0, oldest, model.parameters.window_points).round().astype(int))
         rates = np.exp(log_paces) / model.period
         errors = self.recent[-1 - ages] - model.at(phases[:, None, None] - np.outer(rates, ages))
         offsets = errors.mean(axis=2)
@@ -213,7 +249,7 @@ class RhythmMotion:
         # Over a part of a cycle, a motion has less time to leave its offset.
         share = min(len(self.recent) / model.period, 1.0)
         costs = (
-            _WINDOW_WEIGHT * misfits / (share**2 * model.variance + model.noise)
+            model.parameters.window_weight * misfits / (share**2 * model.variance + model.noise)
             + squared_norm(offsets - _along(offsets, model.travel)) / (4 * model.variance)
             + 5 * np.log1p((log_paces / model.pace_spread) ** 2 / 4)
         )

@@ -8,11 +8,11 @@ from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.imitation.dynamics.curves import at_steps, squared_norm, travelled
-from esgp_ros.imitation.dynamics.exemplars import rest_radius
+from esgp_ros.model.curves import at_steps, squared_norm, travelled
 
 PHASES = 128
 _FEWEST_STEPS = 4
+_REST_RADIUS = 0.01
 _MANY_CYCLES = 4.5
 # A motion repeats if, a period later, it differs by less than this share of what is usual.
 _REPEATS = 0.45
@@ -67,7 +67,7 @@ def steady_travel(travels: Array, loops: Array) -> Array:
 
 def _without_rests(motion: Array, noise: float) -> Array:
     """From when the hand leaves its start until it comes to its end."""
-    radius = rest_radius(noise, motion.shape[1])
+    radius = max(_REST_RADIUS, 3 * np.sqrt(noise * motion.shape[1]))
     first = (squared_norm(motion[1:] - motion[0]) > radius**2).argmax()
     last = len(motion) - (squared_norm(motion[-2::-1] - motion[-1]) > radius**2).argmax()
     return motion[first:last] if last - first > _FEWEST_STEPS else motion

@@ -1,1 +1,0 @@
-"""The maths of a skill. Positions are chart coordinates, and time is counted in steps."""

@@ -1,0 +1,129 @@
+"""From recorded motions to takes: denoised, trimmed of idling, sorted into routes and aligned."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster import hierarchy
+from scipy.interpolate import PchipInterpolator
+from scipy.spatial import distance
+
+from esgp_ros.arrays import Array
+from esgp_ros.model import smoothing
+from esgp_ros.model.curves import squared_norm, travelled
+from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.takes import Takes
+from esgp_ros.model.warping import FINENESS, warps
+
+_FEWEST_STATIONS, _MOST_STATIONS, _MOST_VALUES = 64, 400, 4_000_000
+_MOST_ROUTES = 4
+# A misfit's nearest neighbour is so many times further than is usual, and at least so many sizes.
+_MISFIT_RATIO, _LEAST_MISFIT = 3.5, 0.3
+
+
+class Alignment(NamedTuple):
+    """
+    Attributes:
+        even: at equal progress. These vary smoothly, so the variations are drawn from them.
+        warped: so that their stops and turns coincide. A plan is a mix of these.
+        misfits: the indices of the takes that are like no other.
+    """
+
+    even: Takes
+    warped: Takes
+    misfits: list[int]
+
+
+def align(motions: Sequence[Array], parameters: Parameters) -> Alignment:
+    noise = smoothing.noise_variance(motions)
+    stiffness = noise / smoothing.acceleration_variance(motions)
+    radius = rest_radius(noise, parameters)
+    clean = [_trimmed(smoothing.smoothed(m, stiffness), radius, parameters.lead) for m in motions]
+    curves = [PchipInterpolator(np.arange(len(m)), m) for m in clean]
+    progresses = [_progress(motion, parameters.arc_share) for motion in clean]
+
+    def sampled(places: Sequence[Array]) -> tuple[Array, Array]:
+        """The points and intervals of each take, at its own values of progress."""
+        pairs = zip(places, progresses, strict=True)
+        times = [np.interp(place, own, np.arange(len(own))) for place, own in pairs]
+        points = [curve(own) for curve, own in zip(curves, times, strict=True)]
+        return np.array(points, order="C"), np.maximum(np.diff(times), 1e-6)
+
+    count = int(np.clip(np.median([len(m) for m in clean]) / 2, _FEWEST_STATIONS, _MOST_STATIONS))
+    nodes = np.linspace(0, 1, count + 1)
+    shapes, intervals = sampled([nodes] * len(clean))
+    # Takes that only start apart are on one route.
+    gaps = _mean_distances(shapes[:, count // 3 :])
+    routes = _routes(gaps, parameters.route_gap)
+    same = routes[:, None] == routes
+    medoids = np.where(same, (gaps * same).sum(axis=1).round(6), np.inf).argmin(axis=1)
+
+    fine = sampled([np.linspace(0, 1, 2 * FINENESS * count + 1)] * len(clean))[0]
+    matches = warps(fine, fine[medoids, ::FINENESS], parameters.warp_stiffness)
+    # Stations fall on one medoid's samples, so that a single take is kept exactly.
+    reference = progresses[medoids[same.sum(axis=1).argmax()]]
+    stations = _stations(reference, _MOST_VALUES // (len(clean) * len(noise)))
+    places = [np.interp(stations, np.linspace(0, 1, len(own)), own) for own in matches]
+    return Alignment(
+        Takes(shapes, intervals, nodes, routes, noise),
+        Takes(*sampled(places), stations, routes, noise),
+        _misfits(_mean_distances(shapes)),
+    )
+
+
+def rest_radius(noise: Array, parameters: Parameters) -> float:
+    """A hand at rest stays this near to where it stopped, on a sensor of this variance (d,)."""
+    return max(parameters.rest_radius, 3 * float(np.sqrt(noise.sum())))
+
+
+def _mean_distances(paths: Array) -> Array:
+    """(k, k) the mean distance between each two of `paths` (k, n, d), at equal indices."""
+    total = sum(distance.pdist(points) for points in paths.transpose(1, 0, 2))
+    return np.asarray(distance.squareform(total / paths.shape[1]))
+
+
+def _trimmed(motion: Array, radius: float, lead: float) -> Array:
+    """With no more than `lead` of rest at either end. The first and last points stay."""
+    left, arrived = (squared_norm(motion - end) > radius**2 for end in (motion[0], motion[-1]))
+    if not left.any() or not arrived.any():
+        return motion
+    margin = int(np.ceil(lead * max(np.flatnonzero(arrived)[-1] - left.argmax(), 1)))
+    for _ in range(2):
+        away = np.sqrt(squared_norm(motion - motion[0]))
+        onset = int((away > radius).argmax())
+        first = max(onset - 1 - margin, int((away > radius / 100).argmax()) - 1, 0)
+        fade = np.maximum(1 - np.arange(len(motion) - first) / max(onset - first, 1), 0)
+        motion = (motion[first:] + fade[:, None] * (motion[0] - motion[first]))[::-1]
+    return motion
+
+
+def _progress(motion: Array, arc_share: float) -> Array:
+    """Mostly distance, but partly time, so that it moves on through a dwell."""
+    arc, time = travelled(motion), np.linspace(0, 1, len(motion))
+    progress = arc_share * arc / (arc[-1] + 1e-9) + (1 - arc_share) * time
+    return np.asarray(progress / progress[-1])
+
+
+def _stations(progress: Array, most: int) -> Array:
+    steps = len(progress) - 1
+    count = min(steps * max(2, -(-_FEWEST_STATIONS // steps)), max(most, _FEWEST_STATIONS))
+    return np.asarray(np.interp(np.linspace(0, steps, count + 1), np.arange(steps + 1), progress))
+
+
+def _routes(gaps: Array, ratio: float) -> Array:
+    """The most clusters, each of two takes or more, that lie well apart."""
+    if len(gaps) >= 4:
+        tree = hierarchy.linkage(distance.squareform(gaps.round(6), checks=False), "average")
+        for count in range(min(_MOST_ROUTES, len(gaps) // 2), 1, -1):
+            labels = hierarchy.fcluster(tree, count, "maxclust") - 1
+            if np.bincount(labels).min() >= 2 and tree[1 - count, 2] > ratio * tree[-count, 2]:
+                return np.asarray(labels, dtype=np.int64)
+    return np.zeros(len(gaps), np.int64)
+
+
+def _misfits(gaps: Array) -> list[int]:
+    if len(gaps) < 3:
+        return []
+    nearest = np.sort(gaps, axis=1)[:, 1]
+    limit = max(_MISFIT_RATIO * float(np.median(nearest)), _LEAST_MISFIT)
+    return [int(index) for index in np.flatnonzero(nearest > limit)]

@@ -1,0 +1,224 @@
+"""The model of a motion that ends: a reservoir, and one sparse GP on its state."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logsumexp
+
+from esgp_ros.arrays import Array
+from esgp_ros.core.latent.latent_map import LatentMap
+from esgp_ros.model import keypoints, planning, readout, smoothing, variations
+from esgp_ros.model.curves import limited, running_sum, smoothstep, squared_norm
+from esgp_ros.model.density import student_density
+from esgp_ros.model.features import Echo, Features
+from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.protocol import Target
+from esgp_ros.model.readout import Latent, Readout
+from esgp_ros.model.smoothing import KalmanState
+from esgp_ros.model.takes import Takes
+from esgp_ros.model.trajectory import FEWEST_STEPS, Trajectory
+
+# The points from which a live sensor's noise is measured.
+_FEWEST_RECENT, _RECENT = 10, 24
+_INERTIA = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class PointToPoint:
+    """
+    Attributes:
+        takes: warped, for plans.
+        arm: (d,) which axes say where the arm is.
+        acceleration: the variance of the takes', for smoothing a noisier sensor.
+        sharpest_turn: (d,) the largest change of velocity in one step of a take.
+    """
+
+    parameters: Parameters
+    features: Features
+    readout: Readout
+    takes: Takes
+    arm: Array
+    acceleration: float
+    sharpest_turn: Array
+
+    @classmethod
+    def trained(
+        cls,
+        even: Takes,
+        warped: Takes,
+        motions: list[Array],
+        arm: Array,
+        latent_map: LatentMap | None,
+        parameters: Parameters,
+        seed: int,
+    ) -> "PointToPoint":
+        streams = np.random.SeedSequence(seed).spawn(3)
+        for_reservoir, for_variations, for_readout = map(np.random.default_rng, streams)
+        patience = _longest_stop(even, arm, parameters) + FEWEST_STEPS
+        features = Features.random(even, patience, latent_map, parameters, for_reservoir)
+        drawn = variations.draw(even, parameters, for_variations)
+        return cls(
+            parameters,
+            features,
+            readout.train(even, drawn, features, parameters, for_readout),
+            warped,
+            arm,
+            float(smoothing.acceleration_variance(motions).mean()),
+            np.abs(np.concatenate([np.diff(motion, 2, axis=0) for motion in motions])).max(axis=0),
+        )
+
+    @property
+    def end(self) -> Array:
+        return np.asarray(self.takes.shapes[:, -1].mean(axis=0))
+
+    @property
+    def duration(self) -> float:
+        return self.takes.duration
+
+    @cached_property
+    def top_speed(self) -> float:
+        moves = np.diff(self.takes.shapes.mean(axis=0) * self.arm, axis=0)
+        speeds = np.sqrt(squared_norm(moves)) / self.takes.intervals.mean(axis=0)
+        return max(float(speeds.max()), 1 / self.duration)
+
+    @property
+    def stop_speed(self) -> float:
+        return self.parameters.stop_speed
+
+    @cached_property
+    def places(self) -> Array:
+        takes = self.takes
+        shape, intervals = takes.shapes.mean(axis=0), takes.intervals.mean(axis=0)
+        stations = keypoints.stopping_places(shape, intervals, self.arm, self.stop_speed)
+        spreads = np.sqrt(takes.shapes[:, stations].var(axis=0) @ self.arm)
+        return np.asarray(shape[stations[spreads < self.parameters.agreement]])
+
+    def begin(self, point: Array, noise: float) -> "PointToPointMotion":
+        excess = max(noise - self.takes.noise.mean(), 0)
+        hand = KalmanState(point, 0 * point, np.diag([excess, self.takes.speed**2 / len(point)]))
+        return PointToPointMotion(self, self.features.begin(point), hand, point[None], point)
+
+    def start_density(self, point: Array) -> float:
+        """A kernel on each take's start."""
+        starts, dims = self.takes.shapes[:, 0], len(point)
+        spread = np.sqrt(starts.var(axis=0).sum()) / len(starts) ** (1 / (dims + 4))
+        variance = (spread**2 + self.features.rest_radius**2) / dims
+        logs = student_density(
+            squared_norm(point - starts) / variance, dims * np.log(variance), dims
+        )
+        return float(logsumexp(logs) - np.log(len(starts)))
+
+
+@dataclass(frozen=True, eq=False)
+class PointToPointMotion:
+    """
+    Attributes:
+        hand: the points, smoothed by as much as they are noisier than the takes were.
+        recent: the last few points.
+        start: the first point, until the hand has left it.
+    """
+
+    model: PointToPoint
+    echo: Echo
+    hand: KalmanState
+    recent: Array
+    start: Array | None
+
+    @property
+    def position(self) -> Array:
+        return self.hand.position
+
+    @property
+    def is_resting(self) -> bool:
+        return self.start is not None or bool(self.echo.still > self.model.features.patience)
+
+    @property
+    def finished(self) -> bool:
+        return self.start is None and self._latent.progress > self.model.parameters.finished_from
+
+    def after(self, point: Array, noise: float) -> "PointToPointMotion":
+        model, recent = self.model, np.concatenate([self.recent[1 - _RECENT :], point[None]])
+        if len(recent) >= _FEWEST_RECENT:
+            # So few points give a rough figure, which counts for half.
+            noise = max(noise, smoothing.noise_variance([recent]).mean() / 2)
+        excess = max(noise - model.takes.noise.mean(), 0)
+        hand = self.hand.after(point, excess, model.acceleration)
+        echo = model.features.step(self.echo, hand.position)
+        return PointToPointMotion(model, echo, hand, recent, self.start if echo.still else None)
+
+    def is_familiar(self, goal: Target | None) -> bool:
+        """The root of the GP's variance grows with the distance from the variations."""
+        model, parameters = self.model, self.model.parameters
+        allowed = parameters.novelty * model.readout.usual_variance**0.5
+        allowed += parameters.lenience + self.hand.covariance[1, 1] ** 0.5 / model.features.speed
+        allowed += 0 if goal is None else self._gaps(goal).min() ** 0.5
+        return bool(
+            model.readout.inducing.variance(self._basis[None])[0] <= min(allowed, 0.95) ** 2
+        )
+
+    def forecast(self, goal: Target | None, steps: int) -> Trajectory:
+        model, gp, route = self.model, self.model.readout, self._route(goal)
+        futures, near = gp.futures(self._basis), gp.nearest(self._basis)
+        # It lasts until a slow performance would be over too.
+        length = np.sort(near.remaining)[int(model.parameters.slow_share * len(near.remaining))]
+        spline = gp.spline[: max(int(np.ceil(length)), FEWEST_STEPS) + 1]
+        points = self.position + spline @ futures[route]
+        ramp = smoothstep(np.arange(len(points)) / (len(points) - 1))[:, None]
+        points += ramp * (self._end(self.position + futures[route, -1]) - points[-1])
+
+        def deviations() -> Array:
+            at_knots = (near.residuals + futures[near.routes] - futures[route]).swapaxes(0, 1)
+            flat = spline @ at_knots.reshape(len(at_knots), -1)
+            return np.asarray(flat.reshape(len(spline), *at_knots.shape[1:]).swapaxes(0, 1))
+
+        noise = np.sqrt(model.takes.noise + self.hand.covariance[0, 0])
+        noise = np.broadcast_to(noise, points.shape)
+        return Trajectory(points, deviations, noise, model.parameters.isotropy)
+
+    def plan(self, goal: Target | None, steps: int) -> Trajectory:
+        model, route = self.model, self._route(goal)
+        return planning.decode(
+            model.takes, route, self._latent, self.position, self.start, model.arm, model.parameters
+        )
+
+    def joined(self, trajectory: Trajectory) -> Trajectory:
+        return trajectory.turned(self.hand.velocity, self.model.sharpest_turn, _INERTIA)
+
+    @cached_property
+    def _basis(self) -> Array:
+        model = self.model
+        return np.asarray(model.readout.inducing.basis(model.features.of(self.echo))[0])
+
+    @cached_property
+    def _latent(self) -> Latent:
+        return self.model.readout.latent(self._basis)
+
+    def _route(self, goal: Target | None) -> int:
+        routes = self.model.takes.routes
+        if not routes.any():
+            return 0
+        chances = np.bincount(routes, self._latent.coefficients).clip(0.05, 1)
+        if goal is not None:
+            gaps = np.array([self._gaps(goal)[routes == one].min() for one in range(len(chances))])
+            chances /= (gaps + self.model.takes.spread[-1] ** 2 + 1e-3) ** 2
+        return int((chances / chances.sum()).round(6).argmax())
+
+    def _gaps(self, goal: Target) -> Array:
+        """(k,) the squared distance from each take's end."""
+        return squared_norm((goal.point - self.model.takes.shapes[:, -1]) * goal.axes)
+
+    def _end(self, guess: Array) -> Array:
+        """`guess`, brought to within three spreads of a take's end."""
+        takes = self.model.takes
+        nearest = takes.shapes[squared_norm(takes.shapes[:, -1] - guess).argmin(), -1]
+        return np.asarray(nearest + limited(guess - nearest, 3 * takes.spread[-1] + 1e-9))
+
+
+def _longest_stop(takes: Takes, arm: Array, parameters: Parameters) -> float:
+    longest = 0.0
+    for shape, intervals in zip(takes.shapes, takes.intervals, strict=True):
+        spans = keypoints.stops(shape, intervals, arm, parameters.stop_speed)
+        inner = spans[(spans[:, 0] > 0) & (spans[:, 1] < len(intervals))]
+        longest = np.diff(running_sum(intervals)[inner]).max(initial=longest)
+    return max(float(longest), parameters.lead * takes.duration)

@@ -1,0 +1,137 @@
+"""From the points so far to the GP's input ψ = [x; u] (Chatzis and Demiris 2011, eq. 1).
+
+    x ← x + a ⊙ (tanh(W x + W_in u + b) - x), with u = [position; velocity] and leak rates a
+
+The reservoir starts in the state that a hand resting on the first point would leave it in, so
+idling changes nothing. It is held through any pause that is longer than the takes' own.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.core.latent.latent_map import LatentMap
+from esgp_ros.model.alignment import rest_radius
+from esgp_ros.model.curves import limited, squared_norm
+from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.takes import Takes
+
+# Inputs are bounded, in sizes and in usual speeds, and so the readout is too.
+_FURTHEST, _FASTEST = 8.0, 6.0
+_BIAS, _SETTLING_STEPS = 0.5, 30
+_LATENT_LENGTH = 0.5
+
+
+class Echo(NamedTuple):
+    """What is remembered of one motion or, with a leading axis on each field, of many.
+
+    The hand has been near `spot` for the last `still` steps.
+    """
+
+    neurons: Array
+    position: Array
+    velocity: Array
+    spot: Array
+    still: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """
+    Attributes:
+        weights, input_weights, bias, leak: (n, n), (2 d, n), (n,) and (n,).
+        scales: (n + 2 d,) one over the length scale of each entry of ψ.
+        speed: the usual length of a step.
+        rest_radius, patience: a hand that stays so near for more steps has paused.
+        latent_map: one more entry of ψ, which tells regimes apart.
+    """
+
+    weights: Array
+    input_weights: Array
+    bias: Array
+    leak: Array
+    scales: Array
+    speed: float
+    rest_radius: float
+    patience: float
+    latent_map: LatentMap | None
+
+    @classmethod
+    def random(
+        cls,
+        takes: Takes,
+        patience: float,
+        latent_map: LatentMap | None,
+        parameters: Parameters,
+        rng: np.random.Generator,
+    ) -> "Features":
+        count, dims = parameters.neurons, takes.shapes.shape[2]
+        root = np.sqrt(max(count, 1))
+        gains = np.repeat([parameters.position_gain, parameters.velocity_gain], dims)
+        memory = np.geomspace(parameters.shortest_memory, parameters.longest_memory, count)
+        lengths = parameters.state_length * root, parameters.position_length
+        return cls(
+            # By the circular law, this has about the spectral radius that is asked for.
+            _single(rng.standard_normal((count, count)) * parameters.spectral_radius / root),
+            _single(rng.standard_normal((2 * dims, count)) * gains[:, None]),
+            _single(rng.standard_normal(count) * _BIAS),
+            _single(1 - np.exp(-1 / (takes.duration * memory))),
+            1 / np.repeat([*lengths, parameters.velocity_length], [count, dims, dims]),
+            float(np.hypot(takes.speed, 3 * np.sqrt(takes.noise.sum()))),
+            rest_radius(takes.noise, parameters),
+            patience,
+            latent_map,
+        )
+
+    def begin(self, point: Array) -> Echo:
+        drive = self._drive(point, 0 * point)
+        neurons = np.tanh(drive)
+        for _ in range(_SETTLING_STEPS):
+            neurons = np.tanh(neurons @ self.weights + drive)
+        return Echo(neurons, point, 0 * point, point, np.zeros(point.shape[:-1]))
+
+    def step(self, echo: Echo, point: Array) -> Echo:
+        is_still = squared_norm(point - echo.spot) <= self.rest_radius**2
+        still = (echo.still + 1) * is_still
+        velocity = point - echo.position
+        change = np.tanh(echo.neurons @ self.weights + self._drive(point, velocity)) - echo.neurons
+        change *= self.leak
+        change[still > self.patience] = 0
+        neurons = echo.neurons + change
+        spot = np.where(is_still[..., None], echo.spot, point)
+        return Echo(neurons, point, velocity, spot, still)
+
+    def of(self, echo: Echo) -> Array:
+        """ψ (m, p) for m motions or one, in length scales."""
+        inputs = self._inputs(echo.position, echo.velocity)
+        features = np.atleast_2d(np.concatenate([echo.neurons, inputs], axis=-1) * self.scales)
+        if self.latent_map is None:
+            return features
+        regime = self.latent_map(np.atleast_2d(limited(echo.position, _FURTHEST)))
+        return np.column_stack([features, regime / _LATENT_LENGTH])
+
+    def at_steps(self, paths: Array, steps: Array) -> Array:
+        """ψ (k m, p) along `paths` (k, n, d), each at its own row of whole `steps` (k, m)."""
+        echo = self.begin(paths[:, 0])
+        kept = Echo(*(np.empty((*steps.shape, *field.shape[1:])) for field in echo))
+        for step in range(steps.max() + 1):
+            echo = self.step(echo, paths[:, step]) if step else echo
+            rows, columns = np.nonzero(steps == step)
+            for store, field in zip(kept, echo, strict=True):
+                store[rows, columns] = field[rows]
+        return self.of(Echo(*(field.reshape(steps.size, *field.shape[2:]) for field in kept)))
+
+    def _drive(self, position: Array, velocity: Array) -> Array:
+        inputs = _single(self._inputs(position, velocity))
+        return np.asarray(inputs @ self.input_weights + self.bias)
+
+    def _inputs(self, position: Array, velocity: Array) -> Array:
+        bounded = limited(position, _FURTHEST), limited(velocity / self.speed, _FASTEST)
+        return np.concatenate(bounded, axis=-1)
+
+
+def _single(values: Array) -> Array:
+    """A reservoir needs few digits, and runs three times as fast on them."""
+    return values.astype(np.float32)

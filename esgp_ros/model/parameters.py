@@ -1,0 +1,60 @@
+"""Every setting of the point-to-point model. `esgp bench settings` checks them on training data.
+
+Lengths are in sizes: a size is the root mean square distance of the takes from their centre. Times
+are in durations of a typical take. A model keeps the values that it was learned with.
+"""
+
+from dataclasses import dataclass
+
+from esgp_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Parameters(Settings):
+    # Alignment
+    rest_radius: float = setting(0.03, "sizes within which a hand is at rest")
+    lead: float = setting(0.12, "durations of rest that are kept before and after a take")
+    arc_share: float = setting(0.6, "share of progress that is distance; the rest is time")
+    warp_stiffness: float = setting(0.03, "sizes of mismatch that doubling the pace must save")
+    route_gap: float = setting(1.6, "ratio of the gaps between routes to those within one")
+    stop_speed: float = setting(0.15, "share of the usual top speed below which the arm stops")
+    agreement: float = setting(0.08, "sizes within which the takes stop at the same place")
+    # Variations
+    variations: int = setting(400, "motions drawn from the takes; 0 trains on the takes alone")
+    prefixes: int = setting(8, "training prefixes cut from each variation")
+    own_deviation: float = setting(0.9, "share of one take's deviation from its route's mean")
+    mixed_deviation: float = setting(0.45, "share of a Gaussian mix of all the takes' deviations")
+    shape_doubt: float = setting(2.0, "takes at which half of their shapes' correlations count")
+    pace_doubt: float = setting(6.0, "takes at which half of a pace's link to the shape counts")
+    shape_noise: float = setting(0.6, "smooth noise on the path, in spreads of the takes")
+    shape_length: float = setting(0.8, "progress over which that noise is correlated")
+    least_spread: float = setting(0.1, "sizes added to the spread, over the number of takes")
+    pace_noise: float = setting(0.15, "smooth noise on the log pace")
+    pace_length: float = setting(0.3, "progress over which that noise is correlated")
+    onset_noise: float = setting(0.03, "durations by which a motion starts sooner or later")
+    tempo_noise: float = setting(0.5, "noise on the log duration, in spreads of the takes'")
+    odd_share: float = setting(0.15, "share of the variations at a tempo quite unlike the takes'")
+    sensor_noise: float = setting(0.0015, "sizes of white noise on even the cleanest sensor")
+    pause_share: float = setting(0.06, "share of the variations that pause somewhere")
+    # Reservoir
+    neurons: int = setting(48, "size of the reservoir; 0 leaves it out")
+    spectral_radius: float = setting(0.5, "of the recurrent weights")
+    position_gain: float = setting(0.85, "input weight of a position of one size")
+    velocity_gain: float = setting(1.2, "input weight of the takes' usual speed")
+    shortest_memory: float = setting(0.008, "durations that the fastest neuron remembers")
+    longest_memory: float = setting(1.0, "durations that the slowest neuron remembers")
+    # Gaussian process
+    inducing: int = setting(128, "inducing points")
+    state_length: float = setting(1.2, "length scale of the reservoir's state, per neuron")
+    position_length: float = setting(1.5, "length scale of the position, in sizes")
+    velocity_length: float = setting(5.0, "length scale of the velocity, in usual speeds")
+    linear_variance: float = setting(1.0, "variance of the linear kernel, beside the Matérn's 1")
+    noise_variance: float = setting(0.12, "variance of a typical target's noise")
+    robustness: float = setting(1.2, "power of its residual by which a target counts for less")
+    # Uncertainty
+    isotropy: float = setting(0.1, "share of the mean variance that is added to every axis")
+    novelty: float = setting(3.0, "times the variations' GP variance that is unfamiliar")
+    lenience: float = setting(0.05, "added to that, so that takes which agree make no fussy skill")
+    slow_share: float = setting(0.9, "share of like motions that are over when a forecast ends")
+    finished_from: float = setting(0.9, "progress from which a motion counts as done")
+    calibrate: bool = setting(True, "forecast left-out takes, and match the uncertainty to them")

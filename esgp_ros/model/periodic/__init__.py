@@ -1,0 +1,1 @@
+"""The model of a motion that repeats."""

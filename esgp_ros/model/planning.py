@@ -1,0 +1,77 @@
+"""Decoding the latent variables into one whole motion.
+
+    plan(s) = Σ cᵢ shapeᵢ(s) + fade(s) · (hand - that sum, at the hand's station)
+
+The coefficients are not negative and add up to 1, so the plan goes wherever the takes all go. The
+fade reaches 0 before the next keypoint.
+"""
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.model import keypoints
+from esgp_ros.model.bending import PEAK_SPEED
+from esgp_ros.model.curves import at_steps, running_sum, smoothstep, squared_norm
+from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.readout import Latent
+from esgp_ros.model.takes import Takes
+from esgp_ros.model.trajectory import FEWEST_STEPS, Trajectory
+
+# The progress by which the readout may be out, and the sizes by which a hand may be off any path.
+_PROGRESS_ERROR, _POSITION_ERROR = 0.05, 0.03
+# An offset lasts for at most this share of a motion, unless it needs longer.
+_LONGEST_FADE = 0.4
+
+
+def decode(
+    takes: Takes,
+    route: int,
+    latent: Latent,
+    position: Array,
+    start: Array | None,
+    arm: Array,
+    parameters: Parameters,
+) -> Trajectory:
+    """The plan from `position`. `start` is where the hand began, if it has yet to leave there."""
+    own = np.flatnonzero(takes.routes == route)
+    weights = np.maximum(latent.coefficients[own], 1e-9)
+    weights /= weights.sum()
+    shape, intervals = np.tensordot(weights, takes.shapes[own], 1), weights @ takes.intervals[own]
+    if start is None:
+        misses = squared_norm(shape - position) / (takes.spread.mean() + _POSITION_ERROR) ** 2
+        station = (misses + ((takes.progress - latent.progress) / _PROGRESS_ERROR) ** 2).argmin()
+        intervals = intervals * np.exp(np.clip(latent.tempo, -1, 1))
+    else:
+        station = (
+            squared_norm(shape - shape[0]) >= squared_norm(position - start) - 1e-12
+        ).argmax()
+
+    stops = keypoints.stops(shape, intervals, arm, parameters.stop_speed)
+    spans = np.vstack([stops, keypoints.narrows(takes.spread)])
+    clock = running_sum(intervals)
+    clock -= clock[station]
+    offset = position - shape[station]
+    clock, fade_steps = _room_to_fade(clock, clock[spans[:, 0]], offset, takes)
+
+    steps = np.arange(np.ceil(max(clock[-1], fade_steps, FEWEST_STEPS) - 1e-6) + 1)
+    stations = np.interp(steps, clock, np.arange(len(clock)))
+    fade = 1 - smoothstep(steps / fade_steps)[:, None]
+    points = at_steps(shape, stations) + fade * offset
+    return Trajectory(
+        points,
+        lambda: (1 - fade) * at_steps(takes.shapes[own] - shape, stations),
+        np.broadcast_to(np.sqrt(takes.noise), points.shape),
+        parameters.isotropy,
+        np.maximum(clock[spans[clock[spans[:, 1]] > 0]], 0),
+    )
+
+
+def _room_to_fade(
+    clock: Array, arrivals: Array, offset: Array, takes: Takes
+) -> tuple[Array, float]:
+    """The clock, slowed up to the next keypoint if `offset` needs that, and the fade's steps."""
+    room = arrivals[arrivals > 0].min(initial=clock[-1])
+    needed = PEAK_SPEED * np.linalg.norm(offset) / takes.speed
+    needed = np.clip(needed, 1, 3 * takes.duration)
+    slowed = clock + np.clip(clock / (room + 1e-9), 0, 1) * max(needed - room, 0)
+    return slowed, float(max(needed, min(room, _LONGEST_FADE * takes.duration)))

@@ -1,0 +1,165 @@
+"""One sparse GP on ψ, trained on prefixes of the variations, that reads out the whole future.
+
+Its outputs are the way from the last point to where the hand will be at each knot, for each route,
+and the motion's latent variables. Nothing is fed back, so no error compounds.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from esgp_ros.arrays import Array
+from esgp_ros.core.kernels import squared_distances
+from esgp_ros.core.sparse import InducingPoints
+from esgp_ros.model.features import Features
+from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.protocol import SAMPLES, WARM_UP
+from esgp_ros.model.takes import Takes
+from esgp_ros.model.variations import Variations
+
+# Knots crowd at the near future by this power, and their number grows as the root of the horizon.
+_KNOT_POWER, _KNOTS_A_ROOT = 1.5, 2.0
+_LONGEST = 3.0  # durations
+_NEIGHBOURS, _MOST_RESIDUALS = 8, 4_000_000
+
+
+class Latent(NamedTuple):
+    """`tempo` is the log of the duration over that of the takes, mixed by `coefficients` (k,)."""
+
+    progress: float
+    tempo: float
+    coefficients: Array
+
+
+class Neighbours(NamedTuple):
+    """Training prefixes: their residuals (..., knots, d), routes, and the steps they had left."""
+
+    residuals: Array
+    routes: Array
+    remaining: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """
+    Attributes:
+        knots: (j,) steps ahead.
+        future_weights: (routes, basis, j d).
+        latent_weights: (basis, 2 + k).
+        neighbours: the nearest few to each inducing point.
+        usual_variance: the GP's variance, which few variations exceed.
+    """
+
+    inducing: InducingPoints
+    knots: Array
+    future_weights: Array
+    latent_weights: Array
+    neighbours: Neighbours
+    usual_variance: float
+
+    def futures(self, basis: Array) -> Array:
+        """(routes, j, d) from the last point, at one prefix's `basis`."""
+        return (basis @ self.future_weights).reshape(len(self.future_weights), len(self.knots), -1)
+
+    def latent(self, basis: Array) -> Latent:
+        values = basis @ self.latent_weights
+        return Latent(float(values[0]), float(values[1]), values[2:])
+
+    def nearest(self, basis: Array) -> Neighbours:
+        """`SAMPLES` training prefixes like this one."""
+        count, each = self.neighbours.routes.shape
+        order = np.argsort(-basis[:count].round(9), kind="stable")
+        rows, columns = np.divmod(np.arange(SAMPLES), each)
+        return Neighbours(*(field[order[rows % count], columns] for field in self.neighbours))
+
+    @cached_property
+    def spline(self) -> Array:
+        """(steps + 1, j) from values at the knots, and 0 now, to those at every step."""
+        knots = np.append(0, self.knots)
+        return np.asarray(CubicSpline(knots, np.eye(len(knots))[:, 1:])(np.arange(knots[-1] + 1)))
+
+
+def train(
+    takes: Takes,
+    variations: Variations,
+    features: Features,
+    parameters: Parameters,
+    rng: np.random.Generator,
+) -> Readout:
+    ends = np.minimum(variations.clocks[:, -1], _LONGEST * takes.duration)
+    inputs, times, seen = _prefixes(takes, variations, ends, features, parameters, rng)
+    horizon = max(int(np.ceil(np.quantile(ends, 0.97))), WARM_UP + 1)
+    shares = np.linspace(0, 1, int(_KNOTS_A_ROOT * horizon**0.5) + 1) ** _KNOT_POWER
+    knots = np.unique(np.ceil(shares[1:] * horizon))
+    ahead = variations.points_at((times[..., None] + knots).reshape(len(times), -1))
+    futures = (ahead.reshape(len(seen), len(knots), -1) - seen[:, None]).reshape(len(seen), -1)
+    routes = np.repeat(variations.routes, times.shape[1])
+
+    chosen = rng.choice(len(inputs), min(parameters.inducing, len(inputs)), replace=False)
+    inducing = InducingPoints(inputs[chosen], parameters.linear_variance)
+    basis = inducing.basis(inputs)
+    targets = np.hstack([futures, _latents(takes, variations, times)])
+    weights = inducing.weights(basis, targets, np.full(len(basis), parameters.noise_variance))
+    first_weights, latent_weights = np.split(weights, [futures.shape[1]], axis=1)
+    noise = _noise_variances(futures - basis @ first_weights, parameters)
+    future_weights = []
+    for route in range(routes.max() + 1):
+        own = routes == route
+        future_weights.append(inducing.weights(basis[own], futures[own], noise[own]))
+        futures[own] -= basis[own] @ future_weights[-1]
+
+    each = int(np.clip(_MOST_RESIDUALS // futures[chosen].size, 1, min(_NEIGHBOURS, len(inputs))))
+    gaps = squared_distances(inducing.points, inputs).round(9)
+    near = np.sort(np.argpartition(gaps, each - 1, axis=1)[:, :each], axis=1)
+    residuals = futures[near].reshape(*near.shape, len(knots), -1).astype(np.float32)
+    neighbours = Neighbours(residuals, routes[near], (ends[:, None] - times).ravel()[near])
+    usual = float(np.quantile(inducing.variance(basis[::7]), 0.95))
+    heads = np.array(future_weights, order="C"), np.array(latent_weights, order="C")
+    return Readout(inducing, knots, *heads, neighbours, usual)
+
+
+def _prefixes(
+    takes: Takes,
+    variations: Variations,
+    ends: Array,
+    features: Features,
+    parameters: Parameters,
+    rng: np.random.Generator,
+) -> tuple[Array, Array, Array]:
+    """ψ (v m, p) of prefixes as a sensor sees them, their times (v, m) and last points (v m, d).
+
+    A pause lies in a prefix alone: nobody can tell that one is to come, or when it will end.
+    """
+    count = len(ends)
+    pause_at = (ends * rng.uniform(-0.3, 1.2, count).clip(0, 1))[:, None]
+    pauses = (features.patience * (rng.random(count) < parameters.pause_share))[:, None]
+    strata = (np.arange(parameters.prefixes) + rng.random((count, 1))) / parameters.prefixes
+    cuts = (WARM_UP - 1 + strata * (ends[:, None] + pauses)).astype(int)
+    # A forecast often starts from the warm-up, and a plan from one point.
+    cuts[:, 0], cuts[::4, 1] = WARM_UP - 1, 0
+    steps = np.arange(cuts.max() + 1.0)
+    times = steps - np.clip(steps - pause_at, 0, pauses)
+    paths = variations.points_at(times)
+    noise = np.sqrt(takes.noise + parameters.sensor_noise**2) * takes.moving
+    paths += noise * rng.standard_normal(paths.shape)
+    rows = np.arange(count)[:, None]
+    return features.at_steps(paths, cuts), times[rows, cuts], np.concatenate(paths[rows, cuts])
+
+
+def _noise_variances(residuals: Array, parameters: Parameters) -> Array:
+    """From a first fit's residuals: early prefixes and odd variations are noisier targets."""
+    sizes = np.linalg.norm(residuals, axis=1) + 1e-9
+    precision = (sizes + 0.3 * sizes.mean()) ** -parameters.robustness
+    return np.asarray(parameters.noise_variance * precision.mean() / precision)
+
+
+def _latents(takes: Takes, variations: Variations, times: Array) -> Array:
+    stations = variations.stations_at(times).ravel()
+    progress = np.interp(stations, np.arange(len(takes.progress)), takes.progress)
+    logs = np.log(takes.intervals.sum(axis=1))
+    tempo = np.log(variations.clocks[:, -1]) - variations.coefficients @ logs
+    constant = np.column_stack([tempo, variations.coefficients])
+    return np.column_stack([progress, np.repeat(constant, times.shape[1], axis=0)])

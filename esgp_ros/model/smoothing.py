@@ -1,0 +1,72 @@
+"""Telling a motion from its sensor's noise: white acceleration, seen through white noise.
+
+A whole demonstration is smoothed at once (Whittaker); a live motion by the Kalman filter of the
+same model. With no noise, both leave the points as they are.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from esgp_ros.arrays import Array
+
+# A sixth difference all but cancels a smooth motion, and its median ignores corners and steps.
+_ORDER = 6
+_MEDIAN_OF_CHI_SQUARED = 0.455
+_LEAST_VARIANCE = 1e-12
+# Accelerations last for many steps, so white ones must be this much larger to explain them.
+_PERSISTENCE = 4.0
+
+
+def noise_variance(motions: Sequence[Array]) -> Array:
+    """(d,) the variance of the noise on each axis, or 0 if the motions are too short to tell."""
+    differences = np.concatenate([np.diff(motion, _ORDER, axis=0) for motion in motions])
+    if not len(differences):
+        return np.zeros(differences.shape[1])
+    gain = math.comb(2 * _ORDER, _ORDER) * _MEDIAN_OF_CHI_SQUARED
+    return np.asarray(np.median(differences**2, axis=0) / gain)
+
+
+def acceleration_variance(motions: Sequence[Array], period: float = np.inf) -> Array:
+    """(d,) that of the model's acceleration, from strides long enough to hide the noise."""
+    variances = []
+    for motion in motions:
+        lag = max(1, int(min(len(motion) / 16, period / 16, 8)))
+        bends = motion[2 * lag :] - 2 * motion[lag:-lag] + motion[: -2 * lag]
+        variances.append(np.mean(bends**2, axis=0) / lag**4)
+    return np.asarray(_PERSISTENCE * np.mean(variances, axis=0) + _LEAST_VARIANCE)
+
+
+def smoothed(motion: Array, stiffness: Array) -> Array:
+    """On each axis, minimise |path - motion|² + stiffness |second differences of path|²."""
+    rows = np.ones(len(motion) - 2)
+    bends = np.array([np.convolve(rows, taps) for taps in ([0, 0, 1], [0, -2, -2], [1, 4, 1])])
+    columns = [
+        linalg.solveh_banded(weight * bends + [[0], [0], [1]], column)
+        for weight, column in zip(stiffness, motion.T, strict=True)
+    ]
+    return np.column_stack(columns)
+
+
+@dataclass(frozen=True, eq=False)
+class KalmanState:
+    """The position and the last step, with their covariance (2, 2), alike on every axis."""
+
+    position: Array
+    velocity: Array
+    covariance: Array
+
+    def after(self, point: Array, noise: float, acceleration: float) -> "KalmanState":
+        """One step later, having seen `point`. `noise` and `acceleration` are variances."""
+        advance = np.array([[1.0, 1.0], [0.0, 1.0]])
+        expected = advance @ self.covariance @ advance.T + acceleration
+        gain = expected[0] / (expected[0, 0] + noise)
+        surprise = point - self.position - self.velocity
+        return KalmanState(
+            self.position + self.velocity + gain[0] * surprise,
+            self.velocity + gain[1] * surprise,
+            expected - gain[:, None] * expected[0],
+        )
