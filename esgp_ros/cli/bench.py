@@ -17,6 +17,7 @@ TASKS = {
     "recognition": "esgp_ros.bench.imitation.recognition",
     "steering": "esgp_ros.bench.imitation.steering",
     "orientation": "esgp_ros.bench.imitation.orientation",
+    "settings": "esgp_ros.bench.imitation.settings",
     "speed": "esgp_ros.bench.speed",
     "live": "esgp_ros.harness.live_bench",
     "mackey-glass": "esgp_ros.bench.paper.mackey_glass",

@@ -65,8 +65,10 @@ class KalmanState:
         expected = advance @ self.covariance @ advance.T + acceleration
         gain = expected[0] / (expected[0, 0] + noise)
         surprise = point - self.position - self.velocity
+        # Written so that rounding leaves no variance below 0.
+        shared, left = noise * gain[1], max(expected[1, 1] - gain[1] * expected[0, 1], 0.0)
         return KalmanState(
             self.position + self.velocity + gain[0] * surprise,
             self.velocity + gain[1] * surprise,
-            expected - gain[:, None] * expected[0],
+            np.array([[noise * gain[0], shared], [shared, left]]),
         )
