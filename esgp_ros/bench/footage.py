@@ -86,7 +86,7 @@ def detect(name: str) -> Counter[str]:
             features = ColourDetector(label.colour, TrackerSettings()).search(image)
             twins = [own for own in labelled[number] if own.colour == label.colour and own != label]
             hits = [
-                label.holds(feature.pixel) and 0.5 <= feature.radius / label.radius <= 2
+                math.dist(feature.pixel, label.pixel) <= label.radius / 2
                 for feature in features
                 if label.holds(feature.pixel) or not any(own.holds(feature.pixel) for own in twins)
             ]

@@ -93,7 +93,7 @@ class StereoTracker:
     def fitting_dictionary(self) -> str:
         """Another ArUco dictionary, by which the latest images hold a wanted marker; or "".
 
-        It takes up to a second.
+        It takes as long as ten pairs.
         """
         return self._tags.fitting_dictionary(self._images) if self._tags else ""
 

@@ -1,5 +1,6 @@
 """Finding ArUco markers in an image."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -31,7 +32,7 @@ class ArucoDetector:
         dictionary = _dictionary(dictionary_name)
         self._ids = {marker: _identifier(marker, len(dictionary.bytesList)) for marker in markers}
         self._cells = dictionary.markerSize + 2
-        self._names = [dictionary_name, *sorted(names, key=_by_size)]
+        self._names = [dictionary_name, *_one_of_each_family(names, max(self._ids.values()))]
         self._finders = [_finder(dictionary, windows) for windows in (QUICK, THOROUGH)]
 
     def detect(self, image: Array) -> dict[str, list[Feature]]:
@@ -76,9 +77,13 @@ def _dictionary(name: str) -> Any:
     return cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, name))
 
 
-def _by_size(name: str) -> tuple[int, str]:
-    """The smallest of a family, such as DICT_5X5_50, corrects the most bits."""
-    return len(_dictionary(name).bytesList), name
+def _one_of_each_family(names: Sequence[str], highest_id: int) -> list[str]:
+    """The smallest that has this id, such as DICT_5X5_50, since that corrects the most bits."""
+    families: dict[str, str] = {}
+    for size, name in sorted((len(_dictionary(name).bytesList), name) for name in names):
+        if size > highest_id:
+            families.setdefault(re.sub(r"_\d+$", "", name.upper()), name)
+    return list(families.values())
 
 
 def _read(find: Callable[[Array], Any], grey: Array) -> list[tuple[int, Array]]:

@@ -71,16 +71,15 @@ def _rim(weights: Array, area: float) -> tuple[Array, float] | None:
     middle, radius = cv2.minEnclosingCircle(outline)
     if area >= (WHOLE + 0.05) * math.pi * radius**2:
         return None
-    points, centre = outline[:, 0].astype(float), np.array(middle)
+    points, centre = outline[:, 0] - np.array(middle), np.zeros(2)
+    # |p|² = 2 p·c + r² - |c|² is linear in c and in the rest.
+    terms = np.column_stack([2 * points, np.ones(len(points)), np.sum(points**2, axis=1)])
     for _ in range(3):
-        misses = np.abs(np.hypot(*(points - centre).T) - radius)
-        arc = points[misses <= RIM_WIDTH * radius + 0.5]
+        arc = terms[np.abs(np.hypot(*(points - centre).T) - radius) <= RIM_WIDTH * radius + 0.5]
         # A circle's outline has 4√2 pixels for each pixel of radius.
         if len(arc) < max(LEAST_ARC * 4 * math.sqrt(2) * radius, 6):
             return None
-        # |p|² = 2 p·c + r² - |c|² is linear in c and in the rest.
-        design = np.column_stack([2 * arc, np.ones(len(arc))])
-        solution = np.linalg.lstsq(design, np.sum(arc**2, axis=1), rcond=None)[0]
-        centre = solution[:2]
-        radius = math.sqrt(max(solution[2] + centre @ centre, 1.0))
-    return centre, radius + 0.5
+        gram = arc.T @ arc
+        x, y, rest = cv2.solve(gram[:3, :3], gram[:3, 3:])[1].ravel().tolist()
+        centre, radius = np.array([x, y]), math.sqrt(max(rest + x * x + y * y, 1.0))
+    return centre + middle, radius + 0.5

@@ -134,21 +134,20 @@ class ColourDetector:
         own = _colour(small, blob.outline)
         if blob.salience < FAINTEST or not self._accepts(own):
             return []
-        outline = step * blob.outline + (left + step // 2, top + step // 2)
-        centre, area, doubt = measure_disc(image, outline.astype(np.int32), step)
+        outline = (step * blob.outline + (left + step // 2, top + step // 2)).astype(np.int32)
+        centre, area, doubt = measure_disc(image, outline, step)
         if area < self._settings.min_area:
             return []
         radius = math.sqrt(area / math.pi)
         stray = hue_distance(_degrees(own), self._hue) / self._settings.hue_tolerance
         quality = blob.salience * _size_share(radius) * math.exp(-0.5 * stray**2)
-        was_there = before is not None and is_same_colour(
-            own, _colour(_shrunk(before[top:bottom, left:right], step), blob.outline)
-        )
+        was_there = before is not None and is_same_colour(own, _colour(before, outline))
         return [Feature(centre, area, None, doubt, step * blob.radius, own, quality, was_there)]
 
     def coloured(self, image: Array, colour: complex) -> Array:
         """A coarse mask of what has the marker's hue, and is about as vivid as `colour` or more."""
-        coarse = cv2.resize(image, None, None, *[_coarse(image)] * 2, cv2.INTER_NEAREST)
+        size = [math.ceil(_coarse(image) * own) for own in image.shape[1::-1]]
+        coarse = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
         hues = Hues(coarse, self._settings.min_brightness)
         return hues.mask(self._hue, self._settings.hue_tolerance, (1 - SAME_COLOUR) * abs(colour))
 
