@@ -166,8 +166,14 @@ class EsgpNode(Node):
         self._diagnostics.publish(report)
 
 
+def _interrupt(*_: object) -> None:
+    """Only the first Ctrl-C counts, since a second may come before the node has begun to close."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def _start_ros() -> None:
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGINT, _interrupt)
     try:
         rclpy.init()
     except RuntimeError as error:
