@@ -7,20 +7,19 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import yaml
 from tqdm import tqdm
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.execution.chain import Chain
 from esgp_ros.execution.urdf import read_chain
-from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io.formats import open_recording
 from esgp_ros.io.recording import NANOSECONDS, Track
 from esgp_ros.io.repair import in_order, measured
 from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.parameter_file import read_sections, update_parameter_file
 from esgp_ros.vision.calibration.chessboard import Board, find_boards, pair_image_files
 from esgp_ros.vision.calibration.hand_eye import HandEye, locate_camera
 from esgp_ros.vision.calibration.stereo import calibrate_stereo, measure_squares
@@ -58,7 +57,7 @@ def _add_robot_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tip", required=True, metavar="LINK", help="the marker is fixed on it")
     add("--marker", default="", metavar="NAME", help="its topic (default: marker, or x,y,z)")
     add("--joints", default="", metavar="NAME", help="their topic (default: joint_states)")
-    add("-o", "--output", type=Path, metavar="FILE", help="write the tracker's parameters here")
+    add("-o", "--output", type=Path, metavar="FILE", help="set the tracker's parameters here")
 
 
 def _calibrate_cameras(arguments: argparse.Namespace) -> None:
@@ -82,6 +81,8 @@ def _calibrate_cameras(arguments: argparse.Namespace) -> None:
 
 def _calibrate_robot(arguments: argparse.Namespace) -> None:
     chain = read_chain(arguments.urdf, arguments.base, arguments.tip)
+    if arguments.output:
+        _check_output(arguments)
     marker, joints = _read_recording(arguments, chain)
     if marker.space.frame == chain.base:
         raise EsgpError(
@@ -100,10 +101,16 @@ def _calibrate_robot(arguments: argparse.Namespace) -> None:
     _report(result, chain.base, transform)
     if arguments.output:
         parameters = {"frame": chain.base, "transform": transform}
-        text = yaml.safe_dump(
-            {"/**/tracker": {"ros__parameters": parameters}}, default_flow_style=None
-        )
-        write_atomically(arguments.output, text.encode())
+        update_parameter_file(arguments.output, "tracker", parameters)
+
+
+def _check_output(arguments: argparse.Namespace) -> None:
+    output = arguments.output.resolve()
+    for given in (arguments.recording, arguments.urdf):
+        if output.is_relative_to(given.resolve()):
+            raise EsgpError(f"{arguments.output} would overwrite the input {given}; choose another")
+    if output.exists():
+        read_sections(arguments.output)
 
 
 def _read_recording(arguments: argparse.Namespace, chain: Chain) -> tuple[Track, Track]:

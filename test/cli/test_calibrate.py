@@ -128,3 +128,37 @@ def test_a_marker_that_is_already_placed_is_refused(arm, tmp_path, capsys):
     code, _, err = calibrate_robot(capsys, write_bag(arm, tmp_path, "base_link"))
     assert code == 1
     assert "already in the frame 'base_link'" in err
+
+
+@pytest.mark.parametrize(
+    "tracker",
+    [
+        "",
+        "/**/tracker:\n  ros__parameters:\n    frame: old  # mine\n    markers: [red]\n",
+        "tracker:\n  ros__parameters:\n    transform:\n    - 0.0\n    - 1.0\n    markers: [red]\n",
+        "/**/tracker: {ros__parameters: {markers: [red]}}\n",
+    ],
+)
+def test_it_changes_its_own_keys_alone(arm, tmp_path, capsys, tracker):
+    mine = "# Für den UR5e\n/**/executor:\n  ros__parameters:\n    max_speed: 0.1  # slow\n"
+    (path := tmp_path / "robot.yaml").write_text(tracker + mine, encoding="utf-8")
+    for _ in range(2):
+        assert calibrate_robot(capsys, write_table(arm, tmp_path), "-o", path)[0] == 0
+    text = path.read_text(encoding="utf-8")
+    [own] = [
+        value["ros__parameters"] for key, value in yaml.safe_load(text).items() if "tracker" in key
+    ]
+    assert mine in text
+    assert own["frame"] == "base_link"
+    assert own.get("markers") == (["red"] if tracker else None)
+    np.testing.assert_allclose(own["transform"], CAMERA.values, atol=0.001)
+
+
+def test_it_overwrites_neither_its_input_nor_another_kind_of_file(arm, tmp_path, capsys):
+    table, notes = write_table(arm, tmp_path), tmp_path / "left.yaml"
+    notes.write_text("image_width: 640\n")
+    for path, words in ((table, "would overwrite the input"), (notes, "no ROS parameter file")):
+        before = path.read_bytes()
+        code, _, err = calibrate_robot(capsys, table, "-o", path)
+        assert (code, path.read_bytes()) == (1, before)
+        assert words in err
