@@ -15,6 +15,5 @@
     max_speed: 0.25
     max_joint_speed: 1.0
     max_joint_acceleration: 4.0
-    # Shrink this box to the free space in front of your robot.
-    workspace_min: [-10.0, -10.0, -10.0]
-    workspace_max: [10.0, 10.0, 10.0]
+    # The tip keeps to the taught region, unless you set workspace_min and workspace_max.
+    margin: 0.1

@@ -2,9 +2,8 @@
 /**/generator:
   ros__parameters:
     source: marker  # or marker/pose, markers, pose, joint_states
-    mode: follow  # or complete
+    mode: auto  # or follow, complete, on_request
     warm_up: 3
-    # True keeps the mode `complete` from setting off while the hand is still at rest.
     wait_for_motion: false
     stale_after: 0.5
 

@@ -31,3 +31,8 @@
     qos_overrides./left/image_raw/compressed.subscription.depth: 100
     qos_overrides./right/image_raw.subscription.depth: 100
     qos_overrides./right/image_raw/compressed.subscription.depth: 100
+
+# A recording is never the robot itself.
+/**/generator:
+  ros__parameters:
+    mode: follow

@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from esgp_ros.imitation.plan import Plan
     from esgp_ros.imitation.skill import Skill
     from esgp_ros.io.demonstrations import read_demonstrations
+    from esgp_ros.robot import Robot as Robot
     from esgp_ros.vision.stereo import StereoRig
 
+# `Robot` is left out, so that a star import works without ROS.
 __all__ = [
     "ESGP",
     "Demonstration",
@@ -35,6 +37,7 @@ _HOMES = {
     "Demonstration": "imitation.demonstration",
     "Forecast": "imitation.forecast",
     "Plan": "imitation.plan",
+    "Robot": "robot",
     "Skill": "imitation.skill",
     "SkillLibrary": "imitation.library",
     "Space": "geometry.space",
@@ -50,4 +53,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return list(__all__)
+    return [*__all__, "Robot"]

@@ -6,6 +6,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
+from esgp_ros.nodes.common.configuration import checked_file, fail_if_refused, is_set
 from esgp_ros.nodes.common.source_choice import model_parameters
 
 SWITCH = ["true", "false"]
@@ -21,10 +22,12 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "source",
         default_value="",
-        description="the input topic; empty leaves it to config or, with none, suits the model",
+        description="the input topic; empty leaves it to config, or else suits the model",
     ),
     DeclareLaunchArgument(
-        "mode", default_value="", description="follow or complete; empty leaves it to config"
+        "mode",
+        default_value="",
+        description="follow, complete or on_request; empty leaves it to config, or to the source",
     ),
     DeclareLaunchArgument(
         "tracker",
@@ -43,6 +46,11 @@ ARGUMENTS = [
         default_value="joint_trajectory",
         description="the topic of the executor's commands, as /arm_controller/joint_trajectory",
     ),
+    DeclareLaunchArgument(
+        "gripper_controller",
+        default_value="gripper_trajectory",
+        description="the topic of the gripper's commands, as /hand_controller/joint_trajectory",
+    ),
     DeclareLaunchArgument("rviz", default_value="false", choices=SWITCH, description="start RViz"),
     DeclareLaunchArgument(
         "rviz_frame", default_value="base_link", description="RViz's fixed frame"
@@ -56,8 +64,11 @@ ARGUMENTS = [
 
 def start(context):
     given = {**context.launch_configurations, "gripper": ""}
-    if given["model"] and not (given["source"] or given["config"]):
+    given["config"] = checked_file(given["config"])
+    if given["model"] and not (given["source"] or is_set(given["config"], "generator", "source")):
         given |= model_parameters(given["model"])
+        if is_set(given["config"], "generator", "gripper"):
+            given["gripper"] = ""
     folder = FindPackageShare("esgp_ros").perform(context) + "/config"
     shared = {"namespace": given["namespace"], "output": "screen"}
     clock = {"use_sim_time": given["use_sim_time"] == "true"}
@@ -67,14 +78,16 @@ def start(context):
         chosen = {
             key: ParameterValue(given[key], value_type=str) for key in arguments if given[key]
         }
-        options |= {"parameters": [*files, clock | chosen], **shared}
+        options |= {"parameters": [*files, clock | chosen], "on_exit": fail_if_refused, **shared}
         return Node(package="esgp_ros", executable=name, name=name, **options)
 
     nodes = [node("generator", "model", "source", "gripper", "mode")]
     if given["tracker"] == "true" and given["source"] not in ("pose", "joint_states"):
         nodes.append(node("tracker"))
     if given["executor"] == "true":
-        nodes.append(node("executor", remappings=[("joint_trajectory", given["controller"])]))
+        topics = {"joint_trajectory": "controller", "gripper_trajectory": "gripper_controller"}
+        remappings = [(topic, given[argument]) for topic, argument in topics.items()]
+        nodes.append(node("executor", remappings=remappings))
     if given["rviz"] == "true":
         view = ["-d", f"{folder}/imitation.rviz", "-f", given["rviz_frame"]]
         nodes.append(

@@ -7,6 +7,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
+from esgp_ros.nodes.common.configuration import checked_file
 from esgp_ros.nodes.common.source_choice import model_parameters
 
 TEXTS = {
@@ -42,7 +43,7 @@ def start(context):
 
     def node(name, chosen, **options):
         shipped = [f"{folder}/{each}.yaml" for each in sorted({name, "replay"})]
-        files = filter(None, [*shipped, given["config"]])
+        files = filter(None, [*shipped, checked_file(given["config"])])
         typed = {
             key: ParameterValue(value, value_type=type(value)) for key, value in chosen.items()
         }

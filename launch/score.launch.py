@@ -13,6 +13,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
+from esgp_ros.nodes.common.configuration import checked_file
 from esgp_ros.nodes.common.source_choice import model_parameters
 
 
@@ -23,7 +24,10 @@ def scorer(context):
     }
     chosen = {name: ParameterValue(text, value_type=str) for name, text in texts.items()}
     shipped = FindPackageShare("esgp_ros").perform(context) + "/config/replay.yaml"
-    parameters = [*filter(None, [shipped, given["config"]]), chosen | {"use_sim_time": True}]
+    parameters = [
+        *filter(None, [shipped, checked_file(given["config"])]),
+        chosen | {"use_sim_time": True},
+    ]
     options = {"parameters": parameters, "output": "screen", "on_exit": Shutdown()}
     return [Node(package="esgp_ros", executable="scorer", **options)]
 

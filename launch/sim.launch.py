@@ -9,6 +9,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
 from esgp_ros.harness.local_graph import keep_to_this_machine
+from esgp_ros.nodes.common.configuration import checked_file
 from esgp_ros.sim.settings import ShowSettings
 
 SHOW = asdict(ShowSettings(animation="sim.gif"))
@@ -46,7 +47,7 @@ def start(context):
     keep_to_this_machine()
     given = context.launch_configurations
     shipped = FindPackageShare("esgp_ros").perform(context) + "/config/simulator.yaml"
-    files = list(filter(None, [shipped, given["config"]]))
+    files = list(filter(None, [shipped, checked_file(given["config"])]))
 
     def node(name, **chosen):
         typed = {

@@ -13,6 +13,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
+from esgp_ros.nodes.common.configuration import checked_file, fail_if_refused
+
 SHARE = FindPackageShare("esgp_ros")
 OWN = {
     "model": "the .esgp file or library's folder to teach; empty makes one under ~/.ros/esgp_ros",
@@ -23,7 +25,9 @@ OWN = {
 
 def start_learner(context):
     given = {**context.launch_configurations, "model": context.launch_configurations["taught"]}
-    files = filter(None, [f"{SHARE.perform(context)}/config/learner.yaml", given["config"]])
+    files = filter(
+        None, [f"{SHARE.perform(context)}/config/learner.yaml", checked_file(given["config"])]
+    )
     chosen = {
         key: ParameterValue(given[key], value_type=str)
         for key in ("model", "skill", "source")
@@ -38,6 +42,7 @@ def start_learner(context):
         namespace=given["namespace"],
         parameters=[*files, {"use_sim_time": given["use_sim_time"] == "true", **chosen}],
         output="screen",
+        on_exit=fail_if_refused,
     )
     return [learner]
 

@@ -1,8 +1,10 @@
 """`esgp bench robot`: the closed loop, from rendered images to the simulated iCub's hand.
 
+The method `events` is the random test of the state machines, in `robot_events`.
 It calls the classes that the nodes call, in one process and in step, so a run repeats exactly.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
@@ -12,15 +14,16 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from esgp_ros.bench.results import BenchSettings, Row
+from esgp_ros.bench.robot_events import run_sequences
 from esgp_ros.errors import EsgpError
-from esgp_ros.execution.route import Course
-from esgp_ros.execution.state_machine import Execution, Outlook
+from esgp_ros.execution.command import Command
+from esgp_ros.execution.gripper import GripperCommand
+from esgp_ros.execution.state_machine import Execution
 from esgp_ros.execution.urdf import parse_chain
-from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.live.follower import Follower
-from esgp_ros.live.follower_settings import FollowSettings, Wishes
+from esgp_ros.live.follower_settings import FollowSettings
 from esgp_ros.live.recorder import Recorder
 from esgp_ros.live.returns import Role
 from esgp_ros.live.segmentation import CutSettings
@@ -28,6 +31,7 @@ from esgp_ros.live.stream import Reading
 from esgp_ros.sim import icub
 from esgp_ros.sim.audit import peak_loads
 from esgp_ros.sim.demonstrators import RATE
+from esgp_ros.sim.pair import Pair
 from esgp_ros.sim.programme import Act, Imitation, Programme
 from esgp_ros.sim.scenes import FRAME, ICUB_EXECUTOR, SCENES
 from esgp_ros.sim.settings import SimulatorSettings
@@ -35,6 +39,7 @@ from esgp_ros.vision.tracker import StereoTracker
 
 MODES = ("follow", "complete")
 VISITORS = 10
+SEQUENCES, _BATCH = 10_000, 20
 HIT_RADIUS = 0.02
 _QUICK_SCENES = ("across",)
 
@@ -47,9 +52,25 @@ class Outcome(NamedTuple):
 
 
 def run(settings: BenchSettings) -> list[Row]:
-    modes = settings.methods or MODES
-    if not set(modes) <= set(MODES):
-        raise EsgpError(f"the methods here are the generator's modes: {', '.join(MODES)}")
+    methods = settings.methods or (*MODES, "events")
+    if not set(methods) <= {*MODES, "events"}:
+        raise EsgpError(f"the methods here are the modes {', '.join(MODES)}, and events")
+    modes = tuple(method for method in methods if method in MODES)
+    rows = _closed_loop(settings, modes) if modes else []
+    return rows + (_events(settings) if "events" in methods else [])
+
+
+def _events(settings: BenchSettings) -> list[Row]:
+    firsts = range(0, _BATCH if settings.quick else SEQUENCES, _BATCH)
+    jobs = [delayed(run_sequences)(range(first, first + _BATCH)) for first in firsts]
+    counts: Counter[str] = Counter()
+    done = Parallel(settings.jobs, return_as="generator")(jobs)
+    for own in tqdm(done, total=len(jobs), disable=None, leave=False):
+        counts.update(own)
+    return [Row("robot, random events", "events", name, count) for name, count in counts.items()]
+
+
+def _closed_loop(settings: BenchSettings, modes: tuple[str, ...]) -> list[Row]:
     scenes, visitors = (_QUICK_SCENES, 1) if settings.quick else (tuple(SCENES), VISITORS)
     jobs = [
         delayed(_teach_and_imitate)(scene, seed, modes, visitors)
@@ -137,49 +158,31 @@ class _Loop:
     def __init__(self, show: Programme, library: SkillLibrary, mode: str) -> None:
         self._show, self._world = show, show.world
         chain = parse_chain(icub.urdf_text(), FRAME, ICUB_EXECUTOR.tip_link)
-        self._follower = Follower(library, FollowSettings(mode=mode), Wishes(), self._seconds)
-        self._execution = Execution(chain, ICUB_EXECUTOR, self._seconds)
-        self._offered = self._follower.plan
+        self._execution = Execution(chain, ICUB_EXECUTOR, self._send, self._seconds)
+        settings = FollowSettings(mode=mode)
+        self._pair = Pair(library, settings, "marker", self._execution, lambda: show.world.stamp)
+        self._pair.timeline.seconds(0)
         self._measure_joints()
-        self._execution.enable()
+        self._execution.enable(show.world.stamp)
         self.chain = self._execution.joints.chain
         show.has_learned = True
 
     def step(self, readings: list[Reading]) -> None:
-        # As between the nodes, the executor's tick comes before this frame's forecast.
         self._measure_joints()
-        if command := self._execution.tick(self._world.stamp):
-            times = command.stamp / 1e9 + command.times
-            self._world.controller.follow(
-                self._seconds(), command.names, times, command.positions, command.velocities
-            )
-        self._show.executor_state = self._execution.state
-        self._follower.tick()
-        for reading in readings:
-            self._follower.observe(reading)
-        self._pass_on_forecast()
+        self._pair.tick(readings)
+        self._show.executor = self._execution.report
+
+    def _send(self, command: Command | GripperCommand) -> None:
+        if isinstance(command, Command):
+            knots = command.times, command.positions, command.velocities
+            self._world.controller.send(self._seconds(), command.stamp / 1e9, command.names, *knots)
 
     def _seconds(self) -> float:
         return self._world.stamp / 1e9
 
     def _measure_joints(self) -> None:
-        joints = self._world.joint_positions
-        self._execution.joints.observe(list(joints), list(joints.values()))
-
-    def _pass_on_forecast(self) -> None:
-        follower, plan, now = self._follower, self._follower.plan, self._world.stamp
-        outlook = Outlook(follower.state, 0, False, False, 0.0, 0.0)
-        if plan and follower.motion:
-            outlook = outlook._replace(
-                stamp=round(plan.time * 1e9),
-                familiar=follower.motion.is_familiar,
-                position_spread=plan.spread(Kind.POSITION),
-            )
-            if plan is not self._offered:
-                course = Course(outlook.stamp, plan.forecast.times, plan.forecast.mean, plan.space)
-                self._execution.offer(course, now)
-        self._offered = plan
-        self._execution.hear(outlook, now)
+        joints, now = self._world.joint_positions, self._world.stamp
+        self._execution.joints.observe(list(joints), list(joints.values()), now, now)
 
 
 def _say_nothing(_: str) -> None:

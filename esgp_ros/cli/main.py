@@ -13,6 +13,7 @@ COMMANDS = {
     "learn": ("esgp_ros.cli.learn", "learn a skill from demonstrations"),
     "teach": ("esgp_ros.cli.teach", "add demonstrations to a saved skill, or remove some"),
     "forecast": ("esgp_ros.cli.forecast", "finish a motion from its first points"),
+    "run": ("esgp_ros.cli.run", "have the arm play skills, one after another"),
     "evaluate": ("esgp_ros.cli.evaluate", "score forecasts against recorded motions"),
     "inspect": ("esgp_ros.cli.inspect", "say what a model, table or bag holds"),
     "calibrate": ("esgp_ros.cli.calibrate", "calibrate the cameras, or place them on the robot"),

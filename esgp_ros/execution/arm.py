@@ -1,114 +1,218 @@
-"""One arm as it stands: which courses it may take, and its next step along one."""
+"""One arm as it stands: which trajectories it may take, and the joint paths that take them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.execution import ik
 from esgp_ros.execution.chain import Chain
-from esgp_ros.execution.command import Command
-from esgp_ros.execution.limits import RESPONSE_TIME, Limits
+from esgp_ros.execution.gripper import LEAST_CHANGE
+from esgp_ros.execution.joint_path import JointPath
 from esgp_ros.execution.mapping import map_orientations, map_positions
-from esgp_ros.execution.route import MAX_POINTS, Course, Route
+from esgp_ros.execution.route import MAX_POINTS, Route
 from esgp_ros.execution.settings import ExecutorSettings
+from esgp_ros.execution.workspace import Box, joint_box, tip_box
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.live.metric import METRES_PER_RADIAN, Metric
+from esgp_ros.live.reports import GeneratorReport, Trajectory
 
-# Goals keep this far from the limits, in metres and radians: a real arm sags and overshoots.
-_CLEARANCE, _JOINT_CLEARANCE = 0.005, 0.01
-# Demonstrations that touch a joint's limit give forecasts a little beyond it, in radians.
+# Paths keep this far from the limits, in metres and radians: a real arm sags and overshoots.
+_CLEARANCE, _JOINT_CLEARANCE = 0.005, 0.02
+# Demonstrations that touch a joint's limit give trajectories a little beyond it, in radians.
 _JOINT_TOLERANCE = 0.1
-_ARRIVED = 1e-3
-_STUCK = 0.95
+# Metres by which the tip may miss a plan. A forecast is rougher, and may miss by `tolerance`.
+_PLAN_MISS = 0.005
+# Seconds over which the arm's own motion fades into a route that has changed.
+FADE = 0.5
+_LONGEST_SECONDS = 3600.0
 
 
 class Arm:
-    def __init__(self, chain: Chain, settings: ExecutorSettings) -> None:
-        # Commands keep clear of the joints' limits too, and may brake a little beyond a goal.
-        allowed = chain.narrowed(_JOINT_CLEARANCE)
-        self._chain = allowed.narrowed(_JOINT_CLEARANCE)
-        self._settings = settings
-        self.limits = Limits(allowed, settings)
+    """For one run, which began with the joints at `pose`. `report` describes its trajectories."""
 
-    def admit(self, course: Course) -> Course:
-        """`course` in the base link or in this arm's joints. Raises if the arm must not take it."""
-        times = finite_array(course.times, "the forecast's time", (None,))
-        if not 0 < len(times) <= MAX_POINTS:
-            raise EsgpError(f"a forecast has 1 to {MAX_POINTS:,} points, not {len(times):,}")
-        if times[0] < 0 or (np.diff(times) <= 0).any():
-            raise EsgpError("the forecast's times must rise from its stamp")
-        points = finite_array(course.points, "the forecast", (len(times), len(course.space.names)))
-        admit = self._admit_joints if Kind.JOINT in course.space.kinds else self._admit_poses
-        return admit(replace(course, times=times, points=points))
+    def __init__(
+        self, chain: Chain, settings: ExecutorSettings, report: GeneratorReport, pose: Array
+    ) -> None:
+        self._chain, self._allowed = chain, chain.narrowed(_JOINT_CLEARANCE)
+        self._settings, self._report = settings, report
+        self._pose = pose
+        self._tip_box = tip_box(settings, report.region)
+        self._joint_box = joint_box(settings, report.region, chain)
+        self._gripper: tuple[str, ...] | None = None
+        self.strokes: Array = np.zeros(0)
 
-    def step(self, command: Command, route: Route) -> Command | None:
-        """Extend `command` by a step along `route`, and advance that. None once it has arrived."""
-        period = 1 / self._settings.rate
-        pose = command.positions[-1]
-        target = route.target(RESPONSE_TIME + period / 2)
-        in_joints = Kind.JOINT in route.space.kinds
-        goal, tip_load = (target, 0.0) if in_joints else self._toward(pose, target)
-        if route.at_end and np.abs(goal - pose).max() < _ARRIVED:
-            return None
-        stepped, joint_load = self.limits.approach(command, goal)
-        route.advance(period, max(tip_load, joint_load), command.end + command.period)
-        return stepped
+    def admit(self, parts: Sequence[Trajectory], origin: int, is_live: bool) -> Route:
+        """A trajectory's parts as a route. Raises if the arm must not take it."""
+        by_kind = {Kind.JOINT in part.space.kinds: _checked(part) for part in parts}
+        joints, main = by_kind.get(True), by_kind.get(False) or by_kind[True]
+        if main is joints:
+            points, space = self._admit_joints(main), Space.joints(self._chain.names)
+        else:
+            points, space = self._admit_poses(main, is_live)
+        if joints and len(joints.times) != len(main.times):
+            raise EsgpError("the path and the joints beside it differ in length")
+        if self._gripper is None:
+            strokes = self._strokes_of(joints) if joints else {}
+            self._gripper, self.strokes = tuple(strokes), np.array(list(strokes.values()))
+        openings = np.zeros((len(points), 0))
+        if joints and self._gripper:
+            openings = Space.joints(self._gripper).take(joints.points, joints.space)
+        phases = main.times + (main.stamp - origin) / 1e9
+        return Route(phases, points, space, openings, self._gripper, origin)
 
-    def _admit_joints(self, course: Course) -> Course:
-        space = Space.joints(self._chain.names)
-        wanted = space.take(course.points, course.space)
-        points = np.clip(wanted, self._chain.lower, self._chain.upper)
+    def distance(self, poses: Array, point: Array, space: Space) -> Array:
+        """Metres from the arm at each of `poses` (k, n_joints) to a route's `point`."""
+        if Kind.JOINT not in space.kinds:
+            return Metric(space)(self._as_points(poses, space), point)
+        tips = self._chain.forward(np.vstack([poses, point]))[:, :3, 3]
+        turns = METRES_PER_RADIAN * np.abs(poses - point).max(axis=1)
+        distances: Array = np.maximum(np.linalg.norm(tips[:-1] - tips[-1], axis=1), turns)
+        return distances
+
+    def solve(self, route: Route, phases: Array, seed: Array, is_live: bool = False) -> Array:
+        """(k, n_joints) the joints at `phases` (k,) of the route, in the posture of `seed`."""
+        points = route.smoothed_at(phases) if is_live else route.at(phases)
+        if Kind.JOINT in route.space.kinds:
+            return points
+        turns = Rotation.from_quat(points[:, 3:]) if route.space.quaternions else None
+        limit = self._settings.tolerance if is_live else _PLAN_MISS
+        poses, miss = ik.follow(self._allowed, seed, points[:, :3], turns, limit)
+        if miss > limit:
+            raise EsgpError(f"the arm can get no nearer to the motion than {miss:.3g} m")
+        return poses
+
+    def path(
+        self,
+        phases: Array,
+        poses: Array,
+        start: Array,
+        slope: Array | None = None,
+        top_pace: float = 1.0,
+    ) -> JointPath:
+        """Through `poses`, faded in from `start` and its `slope` q'. Raises if out of bounds."""
+        share = np.minimum((phases - phases[0]) / FADE, 1.0)[:, None]
+        faded = poses + (start - poses[0]) * (1 - share) ** 2 * (1 + 2 * share)
+        if slope is not None:
+            own = CubicSpline(phases[:6], poses[:6])(phases[0], 1)
+            faded += (slope - own) * FADE * share * (1 - share) ** 2
+        path = JointPath(phases, faded, self._chain, self._settings, top_pace, slope)
+        ranges = Box(self._chain.lower, self._chain.upper, self._chain.names, is_taught=False)
+        ranges.including(start).check(path.poses)
+        if self._tip_box:
+            # The taught region has no wall to keep clear of.
+            slack = self._settings.tolerance if self._tip_box.is_taught else 0.0
+            self._tip_box.including(path.tips[0]).check(path.tips, slack)
+        return path
+
+    def straight(self, pose: Array, point: Array, space: Space) -> JointPath:
+        """From `pose` to a route's `point`, in a straight line of the tip or of the joints."""
+        ends = np.vstack([self._as_points(pose[None], space), point])
+        seconds = max(float(Metric(space)(*ends)) / self._settings.max_speed, 0.1)
+        line = Route(np.array([0.0, seconds]), ends, space, np.zeros((2, 0)))
+        phases = line.phases_between(0.0, seconds)
+        return self.path(phases, self.solve(line, phases, pose), pose)
+
+    def through(self, poses: Array) -> JointPath:
+        """Through joint positions at which the arm has been."""
+        turns = np.abs(np.diff(poses, axis=0)).max(axis=1)
+        phases = np.append(0.0, np.cumsum(turns)) / self._settings.max_joint_speed
+        return JointPath(phases, poses, self._chain, self._settings)
+
+    def led_in(self, route: Route, pose: Array) -> Route:
+        """`route`, after a straight way to it from `pose`."""
+        points = np.vstack([self._as_points(pose[None], route.space), route.points])
+        gap = float(Metric(route.space)(points[0], points[1]))
+        start = route.start - max(2 * gap / self._settings.max_speed, FADE / 5)
+        openings = np.vstack([route.openings[:1], route.openings])
+        return replace(
+            route, phases=np.append(start, route.phases), points=points, openings=openings
+        )
+
+    def rejoined(self, path: JointPath, phase: float, pose: Array) -> JointPath:
+        """The rest of `path`, for an arm that has come to rest just beside it."""
+        end = max(path.end, phase + FADE)
+        phases = np.linspace(phase, end, 2 + round((end - phase) * self._settings.rate))
+        return self.path(phases, path.at(np.minimum(phases, path.end)), pose)
+
+    def _as_points(self, poses: Array, space: Space) -> Array:
+        if Kind.JOINT in space.kinds:
+            return poses
+        frames = self._chain.forward(poses)
+        if not space.quaternions:
+            return frames[:, :3, 3]
+        return np.hstack([frames[:, :3, 3], Rotation.from_matrix(frames[:, :3, :3]).as_quat()])
+
+    def _strokes_of(self, joints: Trajectory) -> dict[str, float]:
+        """Of the channels that are the gripper's."""
+        spans = dict(zip(joints.space.names, np.ptp(joints.points, axis=0).tolist(), strict=True))
+        spans |= {
+            name: high - low for name, (low, high) in self._report.region.items() if name in spans
+        }
+        if chosen := self._settings.gripper_joints:
+            return {name: spans[name] for name in chosen if name in spans}
+        own = self._chain.names + self._chain.locked_names
+        return {
+            name: span for name, span in spans.items() if name not in own and span > LEAST_CHANGE
+        }
+
+    def _admit_joints(self, trajectory: Trajectory) -> Array:
+        chain = self._chain
+        wanted = Space.joints(chain.names).take(trajectory.points, trajectory.space)
+        for column in np.flatnonzero([joint.is_continuous for joint in chain.joints]):
+            wanted[:, column] = np.unwrap(np.append(self._pose[column], wanted[:, column]))[1:]
+        points: Array = np.clip(wanted, self._allowed.lower, self._allowed.upper)
         excess = np.abs(wanted - points).max(axis=0)
         if excess.max() > _JOINT_TOLERANCE:
-            name = space.names[excess.argmax()]
-            raise EsgpError(f"the forecast takes {name} {excess.max():.3g} beyond its limit")
-        self._check_positions(self._chain.forward(points)[:, :3, 3])
-        return replace(course, points=points, space=space)
+            name = chain.names[excess.argmax()]
+            raise EsgpError(f"the motion takes {name} {excess.max():.3g} beyond its limit")
+        if self._joint_box:
+            self._joint_box.including(self._pose).check(points)
+        if self._tip_box and not self._tip_box.is_taught:
+            tips = chain.forward(np.vstack([self._pose, points]))[:, :3, 3]
+            self._tip_box.including(tips[0]).check(tips)
+        self._pose = points[0]
+        return points
 
-    def _admit_poses(self, course: Course) -> Course:
-        settings = self._settings
+    def _admit_poses(self, trajectory: Trajectory, is_live: bool) -> tuple[Array, Space]:
+        settings, box = self._settings, self._tip_box
         frame = settings.frame or self._chain.base
-        if course.space.frame != frame:
+        if trajectory.space.frame != frame:
             raise EsgpError(
-                f"the forecast is in frame {course.space.frame!r}, not {frame!r}; "
+                f"the trajectory is in frame {trajectory.space.frame!r}, not {frame!r}; "
                 "set `frame` and the mapping from it"
             )
-        points = map_positions(course.points[:, :3], settings)
-        self._check_positions(points)
-        low, high = np.array(settings.workspace_min), np.array(settings.workspace_max)
-        points = np.clip(points, low + _CLEARANCE, high - _CLEARANCE)
-        if not (course.space.quaternions and settings.follow_orientation):
-            return replace(course, points=points, space=Space.position())
-        turns = map_orientations(quaternions.normalized(course.points[:, 3:7]), settings)
-        return replace(course, points=np.hstack([points, turns]), space=Space.pose())
-
-    def _check_positions(self, points: Array) -> None:
-        outside = self.limits.outside_workspace(points).max()
-        if outside > self._settings.tolerance:
-            raise EsgpError(f"the forecast goes {outside:.3g} m outside the workspace")
+        points = map_positions(trajectory.points[:, :3], settings)
+        if box and box.is_taught:
+            box = box.including(self._chain.forward(self._pose)[:3, 3])
+            box.check(points, settings.tolerance if is_live else _PLAN_MISS)
+            points = np.clip(points, box.low, box.high)
+        elif box:
+            box.check(points, settings.tolerance)
+            points = np.clip(points, box.low + _CLEARANCE, box.high - _CLEARANCE)
         beyond = self._chain.out_of_reach(points).max()
-        if beyond > self._settings.tolerance:
-            raise EsgpError(f"the forecast goes {beyond:.3g} m out of reach; check the mapping")
+        if beyond > settings.tolerance:
+            raise EsgpError(f"the motion goes {beyond:.3g} m out of reach; check the mapping")
+        has_orientation = self._report.has_orientation and trajectory.space.quaternions
+        if not (has_orientation and settings.follow_orientation):
+            return points, Space.position()
+        turns = map_orientations(quaternions.normalized(trajectory.points[:, 3:7]), settings)
+        return np.hstack([points, turns]), Space.pose()
 
-    def _toward(self, pose: Array, target: Array) -> tuple[Array, float]:
-        """Joints that take the tip one stride straight toward `target`, and the strides left.
 
-        Short strides keep the solver near the present posture, so the elbow never flips.
-        """
-        settings = self._settings
-        tip = self._chain.forward(pose)
-        shift, facing = target[:3] - tip[:3, 3], Rotation.from_matrix(tip[:3, :3])
-        turns = len(target) > 3
-        turn = (Rotation.from_quat(target[3:]) * facing.inv()).as_rotvec() if turns else np.zeros(3)
-        distance = float(np.linalg.norm([*shift, *ik.METRES_PER_RADIAN * turn]))
-        stride = settings.max_speed * (RESPONSE_TIME + 1 / settings.rate)
-        share = stride / max(distance, stride)
-        orientation = Rotation.from_rotvec(share * turn) * facing if turns else None
-        solution = ik.solve(self._chain, pose, tip[:3, 3] + share * shift, orientation)
-        unreachable = solution.miss / share
-        if unreachable > max(settings.tolerance, _STUCK * distance):
-            raise EsgpError(f"the arm can get no nearer to the forecast than {distance:.3g} m")
-        return solution.positions, (distance - min(unreachable, settings.tolerance)) / stride
+def _checked(trajectory: Trajectory) -> Trajectory:
+    times = finite_array(trajectory.times, "the trajectory's time", (None,))
+    if not 0 < len(times) <= MAX_POINTS:
+        raise EsgpError(f"a trajectory has 1 to {MAX_POINTS:,} points, not {len(times):,}")
+    if times[0] < 0 or (np.diff(times) <= 0).any() or times[-1] > _LONGEST_SECONDS:
+        raise EsgpError("the trajectory's times must rise from its stamp, for an hour at most")
+    shape = (len(times), len(trajectory.space.names))
+    points = finite_array(trajectory.points, "the trajectory", shape)
+    if np.abs(points).max() > 1e6:
+        raise EsgpError("the motion goes far outside the workspace")
+    return trajectory._replace(times=times, points=points)

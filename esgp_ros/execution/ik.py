@@ -39,12 +39,13 @@ def solve(
     """The joint positions near `seed` that bring the tip nearest to a position or a pose."""
     lower, upper = chain.lower, chain.upper
     joints = np.clip(seed, lower, upper)
-    error = _error(chain.forward(joints), position, orientation)
+    facing = None if orientation is None else orientation.as_matrix()
+    error = _error(chain.forward(joints), position, facing)
     for _ in range(iterations):
         if np.linalg.norm(error) < _CONVERGED:
             break
         candidates = np.clip(joints + _STEP_FRACTIONS * _step(chain, joints, error), lower, upper)
-        errors = _error(chain.forward(candidates), position, orientation)
+        errors = _error(chain.forward(candidates), position, facing)
         best = np.linalg.norm(errors, axis=1).argmin()
         if np.linalg.norm(errors[best]) > np.linalg.norm(error) - _CONVERGED / 10:
             break
@@ -52,12 +53,44 @@ def solve(
     return Solution(joints, float(np.linalg.norm(error)))
 
 
-def _error(poses: Array, position: Array, orientation: Rotation | None) -> Array:
+def follow(
+    chain: Chain, seed: Array, positions: Array, orientations: Rotation | None, limit: float
+) -> tuple[Array, float]:
+    """Joint positions (n, n_joints) along a path of the tip, and the largest miss.
+
+    Each is solved from the last, so the elbow never flips. A leap between two counts as a miss,
+    by how far the tip would stray halfway. It gives up at a miss over `limit`.
+    """
+    poses, misses = [seed], []
+    for step, position in enumerate(positions):
+        turn = None if orientations is None else orientations[step]
+        solution = solve(chain, poses[-1], position, turn)
+        poses.append(solution.positions)
+        misses.append(solution.miss)
+        if solution.miss > limit:
+            break
+    solved = np.array(poses[1:])
+    tips = chain.forward(solved)[:, :3, 3]
+    halfway = chain.forward((solved[1:] + solved[:-1]) / 2)[:, :3, 3]
+    strays = np.linalg.norm(halfway - (tips[1:] + tips[:-1]) / 2, axis=1)
+    return solved, max(*misses, float(strays.max(initial=0.0)))
+
+
+def _error(poses: Array, position: Array, facing: Array | None) -> Array:
     offsets: Array = position - poses[..., :3, 3]
-    if orientation is None:
+    if facing is None:
         return offsets
-    turns = (orientation * Rotation.from_matrix(poses[..., :3, :3]).inv()).as_rotvec()
+    turns = _rotation_vectors(facing @ poses[..., :3, :3].swapaxes(-1, -2))
     return np.concatenate([offsets, METRES_PER_RADIAN * turns], axis=-1)
+
+
+def _rotation_vectors(matrices: Array) -> Array:
+    """As SciPy's, which would take half of the solver's time. A half turn gets some axis."""
+    sines = (matrices - matrices.swapaxes(-1, -2))[..., [2, 0, 1], [1, 2, 0]] / 2 + 1e-12
+    sine = np.linalg.norm(sines, axis=-1, keepdims=True)
+    cosine = (np.trace(matrices, axis1=-2, axis2=-1)[..., None] - 1) / 2
+    vectors: Array = sines / sine * np.arctan2(sine, cosine)
+    return vectors
 
 
 def _step(chain: Chain, joints: Array, error: Array) -> Array:

@@ -1,223 +1,314 @@
-"""The executor's state machine: when the arm may move, and when it must hold."""
+"""The executor's state machine: when the arm may move, and when it must hold.
+
+docs/robot.md draws it. It acts on a run only if that began while it was enabled, and only until
+the run has a result.
+"""
 
 import math
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
-from enum import Enum
-from typing import NamedTuple
 
 import numpy as np
 
+from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.execution.arm import Arm
 from esgp_ros.execution.chain import Chain
 from esgp_ros.execution.command import Command
+from esgp_ros.execution.gripper import GripperCommand, GripperMove
+from esgp_ros.execution.inbox import Inbox, Unreadable
 from esgp_ros.execution.joint_states import JointStates
-from esgp_ros.execution.route import Course, Route
+from esgp_ros.execution.run import Run
 from esgp_ros.execution.settings import ExecutorSettings
-from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.execution.stream import CommandStream, TrackingError
+from esgp_ros.execution.trail import Trail
+from esgp_ros.execution.traversal import Traversal
+from esgp_ros.live.reports import (
+    NO_RUN,
+    ExecutorReport,
+    ExecutorState,
+    GeneratorReport,
+    GeneratorState,
+    Result,
+    Trajectory,
+)
 
-_RUNNING = ("following", "playing")
-_PENDING_COURSES = 8
 # An arm this near its last command, in radians, has only sagged. It has not been moved by hand.
 _SAG = 0.02
-
-
-class State(str, Enum):
-    DISABLED = "disabled"
-    READY = "ready"
-    MOVING = "moving"
-    HOLDING = "holding"
-
-
-class Outlook(NamedTuple):
-    """What the generator says of itself, and of its forecast with this `stamp`, in ns."""
-
-    state: str
-    stamp: int
-    familiar: bool
-    has_orientation: bool
-    position_spread: float
-    angle_spread: float
+_PAUSED = "the arm makes no progress; is the controller active, or is it paused?"
+# Seconds after which a stall is reported, and that a generator may take to offer a plan.
+_NOTICED_STALL, _PLANNING = 1.0, 10.0
 
 
 class Execution:
-    """Takes forecasts and joint states, and gives a command on each tick while the arm moves.
+    """Takes the generator's trajectories and reports, and joint states. Gives commands.
 
     Every `now` is the ROS time in nanoseconds. Silence is timed by `steady_clock`, in seconds.
+    `send` takes each command, for the arm or for the gripper. `check_gripper` raises if there is
+    none to take them.
     """
 
     def __init__(
         self,
         chain: Chain,
         settings: ExecutorSettings,
+        send: Callable[[Command | GripperCommand], object],
         steady_clock: Callable[[], float] = time.monotonic,
+        check_gripper: Callable[[], None] = lambda: None,
     ) -> None:
-        self.state, self.reason = State.DISABLED, "it has not been enabled"
         self.joints = JointStates(chain, settings, steady_clock)
-        self._settings = settings
-        self._period = round(1e9 / settings.rate)
-        self._steady_clock = steady_clock
-        self._generator_heard_at = self._up_to_date_at = -math.inf
-        self._outlook: Outlook | None = None
-        self._pending: deque[Course] = deque(maxlen=_PENDING_COURSES)
-        self._route: Route | None = None
-        self._route_is_whole = False
-        self._command: Command | None = None
-        self._must_brake = False
+        self._settings, self._send, self._check_gripper = settings, send, check_gripper
+        self._inbox = Inbox(settings, steady_clock)
+        self._stream = CommandStream(self.joints.chain, settings)
+        self._trail = Trail()
+        self._disabled_because = "it has not been enabled"
+        self._run: Run | None = None
+        self._next: Run | None = None
+        self._heard_of: deque[int] = deque(maxlen=64)
+        self._gripping: GripperMove | None = None
+        self._hold, self._held_since = "", 0
+        self._may_approach = False
+        self._now = self._enabled_at = 0
 
-    def enable(self) -> None:
-        """Act on forecasts from now on. Those that came before are never played."""
-        self.joints.check_fresh()
-        if self.state is State.DISABLED:
-            self.state, self.reason = State.READY, ""
+    @property
+    def report(self) -> ExecutorReport:
+        state, reason = self._state()
+        is_moving = not self._stream.is_at_rest
+        if (run := self._run) is None:
+            return ExecutorReport(state, reason, is_moving=is_moving)
+        awaits = run.awaits_approach and run.result.is_open
+        figures = run.stamp, run.elapsed, run.progress, awaits, is_moving
+        return ExecutorReport(state, reason, run.identity, run.result, *figures)
 
-    def disable(self, reason: str) -> None:
-        """The next tick, which may be called at once, brakes the arm."""
-        self._halt(State.DISABLED, reason)
+    def waiter(self) -> Callable[[], str | None]:
+        """A function that gives None until the latest run has ended, and raises if that failed."""
+        run = self._next or self._run
+        if run is None:
+            raise EsgpError("no motion has been asked for")
+        return run.outcome
 
-    def offer(self, course: Course, now: int) -> None:
-        """A forecast's mean. It waits for the outlook with its stamp, unless that came first."""
-        if self.state is State.DISABLED:
-            return
-        if Kind.JOINT in course.space.kinds and not set(course.space.names) & set(
-            self.joints.driven
-        ):
-            # A pose skill sends its gripper this way, which is no reason to hold.
-            if self.state is State.READY:
-                self.reason = "a joint forecast named none of the arm's joints"
-            return
-        self._pending.append(course)
-        self._take_pending(now)
+    def enable(self, now: int) -> None:
+        """Act on runs that begin from now on."""
+        if fault := self.joints.fault():
+            raise EsgpError(fault)
+        if self._disabled_because:
+            self._disabled_because, self._run, self._enabled_at = "", None, now
+            self._stream.forget_link()
 
-    def hear(self, outlook: Outlook, now: int) -> None:
-        self._outlook, self._generator_heard_at = outlook, self._steady_clock()
-        self._take_pending(now)
-        if self._route is None or self._route_is_whole:
-            return
-        if outlook.stamp == self._route.newest:
-            self._up_to_date_at = self._generator_heard_at
-        if outlook.state == "finished":
-            self._route_is_whole = True
-        elif outlook.state not in _RUNNING:
-            self._halt(State.HOLDING, f"the generator is {outlook.state.replace('_', ' ')}")
+    def disable(self, reason: str, now: int) -> None:
+        """Brake at once, and end every run."""
+        self._disabled_because, self._may_approach = reason, False
+        self._fail(self._next or self._run, reason, now)
+        self._fail(self._run, reason, now)
 
-    def refuse(self, reason: str) -> None:
-        """Hold for a bad forecast. The end of an earlier motion that was good is still played."""
-        if self.state is not State.DISABLED and not self._route_is_whole:
-            self._halt(State.HOLDING, reason)
+    def approach(self, now: int) -> None:
+        """Allow one straight move to a distant start: of the run that waits, or else the next."""
+        if self._disabled_because:
+            raise EsgpError(f"the executor is disabled: {self._disabled_because}")
+        self._may_approach = True
+        if self._run and self._run.result.is_open and self._run.awaits_approach:
+            self._run.result, self._held_since = Result.PENDING, now
+            self._settle(now)
 
-    def tick(self, now: int) -> Command | None:
-        """The command to send, if the controller needs a new one."""
-        if self._command is not None and now < self._command.stamp:
-            self._command = None
-            self.disable("the clock jumped back")
+    def offer(self, trajectory: Trajectory | Unreadable, now: int) -> None:
+        """It waits for the report with its stamp, unless that came first."""
+        self._inbox.add(trajectory)
+        self._settle(now)
+
+    def hear(self, report: GeneratorReport, now: int) -> None:
+        self._inbox.hear(report)
+        for run in (self._next, self._run):
+            if run and run.result.is_open and not run.is_whole:
+                if report.run != run.identity:
+                    state = str(report.state).replace("_", " ")
+                    self._fail(run, f"the generator has dropped the run, and is {state}", now)
+                elif report.state is GeneratorState.STOPPED:
+                    self._fail(run, run.reason or "the generator has stopped the run", now)
+                elif report.state is GeneratorState.FINISHED:
+                    run.is_whole = True
+        if report.run != NO_RUN and report.run not in self._heard_of:
+            self._heard_of.append(report.run)
+            self._open(report, now)
+        self._settle(now)
+
+    def refuse(self, reason: str, now: int) -> None:
+        """A report could not be read. The end of a motion that was good is still played."""
+        if self._run is None or not self._run.result.is_open:
+            self._run = Run(GeneratorReport(GeneratorState.IDLE), self._settings)
+        if not self._run.is_whole:
+            self._fail(self._run, reason, now)
+
+    def gripper_answered(self, command: GripperCommand, failure: str) -> None:
+        """The gripper's action has ended, with "" or with what went wrong."""
+        if self._gripping and self._gripping.command is command:
+            self._gripping.answer(failure)
+
+    def tick(self, now: int) -> None:
+        if now < self._now:
+            self._stream.abandon()
+            self.disable("the clock jumped back", now)
+        self._now = now
         try:
-            if self._route is not None and self._follow(self._route, now):
-                self._must_brake = True
-                return self._command
+            self._watch_arm(now)
+            self._settle(now)
+            run = self._run
+            if run and run.result.is_open and not self._must_hold(run, now) and run.traversal:
+                self._move(run, run.traversal, now)
+        except TrackingError as error:
+            self.disable(f"{error}; is the controller active?", now)
+            self._stream.abandon()
         except EsgpError as error:
-            self._halt(State.HOLDING, str(error))
-        return self._brake(now)
+            self._fail(self._run, str(error), now)
 
-    def _take_pending(self, now: int) -> None:
-        outlook = self._outlook
-        courses = [course for course in self._pending if outlook and course.stamp == outlook.stamp]
-        if outlook is None or not courses:
-            return
-        # Those that came before it are out of date.
-        while self._pending.popleft() is not courses[-1]:
-            pass
-        try:
-            self._check(outlook, now)
-            self._accept(courses[-1], outlook)
-        except EsgpError as error:
-            self.refuse(str(error))
+    def _state(self) -> tuple[ExecutorState, str]:
+        run = self._run
+        if self._disabled_because:
+            return ExecutorState.DISABLED, self._disabled_because
+        if run and run.result is Result.FAILED:
+            return ExecutorState.HOLDING, run.reason
+        if run is None or run.result is Result.SUCCEEDED:
+            return ExecutorState.READY, self.joints.fault()
+        if self._hold or run.awaits_approach:
+            return ExecutorState.HOLDING, self._hold or run.reason
+        if run.result is Result.PENDING:
+            return ExecutorState.READY, ""
+        if self._stream.stalled_for > _NOTICED_STALL:
+            return ExecutorState.MOVING, _PAUSED
+        return ExecutorState.MOVING, "it waits for the gripper" if self._gripping else ""
 
-    def _check(self, outlook: Outlook, now: int) -> None:
-        settings, age = self._settings, (now - outlook.stamp) / 1e9
-        if not outlook.familiar:
-            raise EsgpError("the motion is unfamiliar")
-        if outlook.state not in (*_RUNNING, "finished"):
-            raise EsgpError(f"the generator is {outlook.state.replace('_', ' ')}")
-        if abs(age) > settings.max_age:
-            raise EsgpError(
-                f"the forecast is stale: its stamp is {age:.3g} s old; is there one clock?"
-            )
-        for spread, limit, unit in (
-            (outlook.position_spread, settings.max_position_spread, "m"),
-            (outlook.angle_spread, settings.max_angle_spread, "rad"),
-        ):
-            if not 0 <= spread <= limit:
-                raise EsgpError(
-                    f"the forecast is too uncertain: {spread:.3g} {unit}, over {limit:g}"
-                )
-
-    def _accept(self, course: Course, outlook: Outlook) -> None:
-        if course.space.quaternions and not outlook.has_orientation:
-            course = replace(
-                course, points=course.points[:, :3], space=Space.position(course.space.frame)
-            )
-        self.joints.check_fresh()
-        course = Arm(self.joints.chain, self._settings).admit(course)
-        if self._route is None or self._route_is_whole or not self._route.continues_with(course):
-            self._route, self._route_is_whole = Route(course), False
+    def _open(self, report: GeneratorReport, now: int) -> None:
+        run, age = Run(report, self._settings), (now - report.run) / 1e9
+        # A plan takes time to make, but none that was begun before the enabling is played.
+        max_age, patience = self._settings.max_age, min((now - self._enabled_at) / 1e9, _PLANNING)
+        patience *= report.state is GeneratorState.PLAYING
+        if self._next:
+            self._fail(self._next, "a later run has replaced it", now)
+        if self._run and self._run.awaits_approach:
+            self._fail(self._run, "a later run has replaced it", now)
+        if self._run and self._run.result.is_open:
+            self._next = run
         else:
-            self._route.splice(course, is_live=outlook.state == "following")
-        self._up_to_date_at = self._steady_clock()
-        self.state, self.reason = State.MOVING, ""
+            self._begin(run, now)
+        if self._disabled_because:
+            self._fail(run, f"the executor is disabled: {self._disabled_because}", now)
+        elif not -max_age <= age <= max_age + patience:
+            self._fail(run, f"the run is stale: it is {age:.3g} s old; is there one clock?", now)
 
-    def _follow(self, route: Route, now: int) -> bool:
-        """Decide the next step, unless the motion is over."""
-        self.joints.check_fresh()
-        oldest = self._steady_clock() - self._settings.timeout
-        if self._generator_heard_at < oldest:
-            raise EsgpError("the forecast is stale: the generator has fallen silent")
-        # A long path can be lost on a network that still carries the short status.
-        if self._up_to_date_at < oldest and not self._route_is_whole:
-            raise EsgpError("the forecast is stale: the generator's newer ones do not arrive")
-        committed = self._committed(now)
-        errors = np.abs(self.joints.positions - committed.positions[0])
-        if errors.max() > self._settings.max_tracking_error:
-            name = self.joints.driven[errors.argmax()]
-            self.disable(
-                f"{name} is {errors.max():.3g} from its command; is the controller active?"
-            )
+    def _begin(self, run: Run, now: int) -> None:
+        self._run, self._next, self._gripping = run, None, None
+        self._hold, self._held_since = "", now
+
+    def _settle(self, now: int) -> None:
+        """Take what the inbox has, and decide whether the arm can play a pending run."""
+        if self._next and not (self._run and self._run.result.is_open):
+            self._begin(self._next, now)
+        latest = self._next or self._run
+        if latest is None or not latest.result.is_open or self.joints.is_silent:
+            return
+        try:
+            self._inbox.deliver(latest, self._arm, now)
+            is_free = latest is self._run and self._stream.is_at_rest and not self.joints.fault()
+            if latest.result is Result.PENDING and latest.route and is_free and not latest.doubt:
+                if latest.route.gripper:
+                    self._check_gripper()
+                self._trail.rest_at(self._rest_pose())
+                with latest.attempt():
+                    latest.prepare(self._rest_pose(), self._trail, self._may_approach)
+                    self._may_approach = False
+        except EsgpError as error:
+            self._fail(latest, str(error), now)
+
+    def _arm(self, report: GeneratorReport) -> Arm:
+        return Arm(self.joints.chain, self._settings, report, self._rest_pose())
+
+    def _rest_pose(self) -> Array:
+        commanded = self._stream.pose
+        if commanded is not None:
+            has_sagged = np.abs(self.joints.positions(commanded) - commanded).max() < _SAG
+            if has_sagged or not self._stream.is_at_rest:
+                return commanded
+        return self.joints.positions()
+
+    def _watch_arm(self, now: int) -> None:
+        stream = self._stream
+        if self.joints.fault():
+            return
+        pose = self.joints.positions(stream.pose if stream.is_at_rest else self._trail.end)
+        if stream.is_at_rest:
+            self._trail.rest_at(pose)
+        else:
+            self._trail.extend(pose)
+        try:
+            stream.observe(self.joints.stamp, pose)
+        finally:
+            self._note_progress()
+        if stream.stalled_for > self._settings.max_stall:
+            raise TrackingError(f"the arm has made no progress for {self._settings.max_stall:g} s")
+
+    def _must_hold(self, run: Run, now: int) -> bool:
+        """Brake for what may pass. Raises once it has lasted too long."""
+        settings, hold = self._settings, self.joints.fault() or self._inbox.fault(run)
+        waited = (now - self._held_since) / 1e9
+        self._hold = hold
+        if run.awaits_approach and waited > settings.max_stall:
+            raise EsgpError(run.reason)
+        if hold and waited > settings.max_hold:
+            raise EsgpError(hold)
+        if run.route is None and waited > settings.max_hold:
+            raise EsgpError("the run's trajectory did not arrive")
+        if hold:
+            self._brake(now)
+        elif run.result is Result.RUNNING and not run.awaits_approach:
+            self._held_since = now
             return False
-        command = Arm(self.joints.chain, self._settings).step(committed, route)
-        if command is None:
-            self._halt(State.READY, "")
-            return False
-        self._command = command
         return True
 
-    def _committed(self, now: int) -> Command:
-        """What the arm will do for the next tick, whatever is decided now.
+    def _move(self, run: Run, way: Traversal, now: int) -> None:
+        stream, command = self._stream, None
+        with run.attempt():
+            command = way.go_on(stream, now)
+        if stream.is_at_rest and not self._grips(run, way, now / 1e9):
+            if way.is_done and (run.is_whole or not run.is_live):
+                run.result = Result.SUCCEEDED
+            elif stream.can_start:
+                with run.attempt():
+                    command = way.set_off(stream, self._rest_pose(), now)
+        if command:
+            self._send(command)
 
-        A new command repeats that much of the last one, which gives it time to arrive.
-        """
-        last = self._command
-        if last is not None and now + self._period // 2 <= last.end:
-            return last.between(now, now + self._period // 2)
-        pose = self.joints.positions
-        if last is not None:
-            ended = last.end + self._settings.max_age * 1e9 < now
-            if not ended or np.abs(pose - last.positions[-1]).max() < _SAG:
-                pose = last.positions[-1]
-        return Command.at_rest(self.joints.driven, now, self._period, pose)
+    def _grips(self, run: Run, way: Traversal, seconds: float) -> bool:
+        """Work the gripper, and say whether the arm must wait for it."""
+        measured, settings = self.joints.others(way.route.gripper), self._settings
+        if self._gripping and self._gripping.is_over(seconds, measured):
+            self._gripping = None
+        # A forecast only guesses at a grip. The hand must have been seen to make it.
+        known = (
+            (run.stamp - way.route.origin) / 1e9 if run.is_live and not run.is_whole else math.inf
+        )
+        if not self._gripping and (grip := way.due_grip(self._rest_pose(), measured, known)):
+            timeout, is_action = settings.gripper_timeout, bool(settings.gripper_action)
+            self._gripping = GripperMove(grip.command, seconds, measured, timeout, is_action)
+            self._send(grip.command)
+        return self._gripping is not None
 
-    def _brake(self, now: int) -> Command | None:
-        must_brake, self._must_brake = self._must_brake, False
-        if not must_brake or self._command is None or now >= self._command.end:
-            return None
-        limits = Arm(self.joints.chain, self._settings).limits
-        self._command = limits.brake(self._command.between(now, now))
-        return self._command
+    def _fail(self, run: Run | None, reason: str, now: int) -> None:
+        if run is self._run:
+            self._gripping = None
+            self._brake(now)
+        if run and run.result.is_open:
+            run.result, run.reason = Result.FAILED, reason
+            if run is self._next:
+                self._next = None
 
-    def _halt(self, state: State, reason: str) -> None:
-        self.state, self.reason = state, reason
-        self._route, self._route_is_whole = None, False
-        if state is State.DISABLED:
-            self._pending.clear()
+    def _brake(self, now: int) -> None:
+        # With no readings the link may be down, and a command that came late would be a jump.
+        if self.joints.is_silent and not self._disabled_because:
+            return
+        if command := self._stream.brake(now):
+            self._send(command)
+        self._note_progress()
+
+    def _note_progress(self) -> None:
+        if self._run and self._run.traversal:
+            self._run.traversal.follow(self._stream)

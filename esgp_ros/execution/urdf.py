@@ -118,6 +118,13 @@ def _range(joint: Element) -> tuple[float, float]:
     if joint.get("type") == "continuous":
         return -math.inf, math.inf
     lower, upper = (float(_numbers(joint, "limit", end, (0,))[0]) for end in ("lower", "upper"))
+    soft_lower, soft_upper = (
+        float(_numbers(joint, "safety_controller", f"soft_{end}_limit", (hard,))[0])
+        for end, hard in (("lower", lower), ("upper", upper))
+    )
+    # Exporters write zeros for soft limits that the designer did not give.
+    if soft_lower < soft_upper:
+        lower, upper = max(lower, soft_lower), min(upper, soft_upper)
     if lower >= upper:
         raise EsgpError(
             f"joint {joint.get('name')!r} has no room between its limits, {lower:g} and "

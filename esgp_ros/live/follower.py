@@ -1,240 +1,276 @@
-"""The generator's state machine: one motion after another, from an endless stream of points."""
+"""The generator's state machine: what begins a run, and what the robot is given to play.
+
+docs/nodes.md draws it. A run begins on request, or with a hand that has really begun to move.
+"""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from enum import Enum
-
-import numpy as np
+from collections.abc import Callable
+from dataclasses import replace
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.live.follower_settings import FollowSettings, Wishes
-from esgp_ros.live.live_motion import LiveMotion, is_at_an_end
-from esgp_ros.live.outliers import Observation, Reason
-from esgp_ros.live.playback import Plan
-from esgp_ros.live.rest import RestDetector
-from esgp_ros.live.stream import Reading, Stream
-
-
-class State(str, Enum):
-    IDLE = "idle"
-    WARMING_UP = "warming_up"
-    FOLLOWING = "following"
-    PLAYING = "playing"
-    UNFAMILIAR = "unfamiliar"
-    STALE = "stale"
-    FINISHED = "finished"
-
-    def __str__(self) -> str:
-        return self.value
-
-
-class _Wait(Enum):
-    """What the next motion waits for."""
-
-    NOTHING = 0
-    REST = 1
-    MOVEMENT = 2
-    RETURN = 3
+from esgp_ros.live import taught
+from esgp_ros.live.follower_settings import ROBOT_SOURCES, FollowSettings, SteeringSettings
+from esgp_ros.live.live_motion import LiveMotion
+from esgp_ros.live.metric import Metric
+from esgp_ros.live.observer import Awaited, Observer
+from esgp_ros.live.outliers import Reason
+from esgp_ros.live.planning import on_cue, on_request
+from esgp_ros.live.playback import Playback
+from esgp_ros.live.reports import (
+    NO_RUN,
+    ExecutorReport,
+    ExecutorState,
+    GeneratorReport,
+    GeneratorState,
+)
+from esgp_ros.live.request import Request
+from esgp_ros.live.stamped_motion import StampedMotion
+from esgp_ros.live.stream import Reading
+from esgp_ros.live.timeline import Timeline
 
 
 class Follower:
-    """Give it each point, and call `tick` at the skills' rate. `plan` is the latest forecast.
+    """Give it each point and each executor's report, and call `tick` at the skills' rate.
 
-    `clock` is the steady clock, in seconds, by which silence is measured.
+    `now` gives the ROS time in nanoseconds. Silence is timed by `steady_clock`, in seconds.
     """
 
     def __init__(
         self,
         library: SkillLibrary,
         settings: FollowSettings,
-        wishes: Wishes,
-        clock: Callable[[], float] = time.monotonic,
+        steering: SteeringSettings,
+        source: str,
+        timeline: Timeline,
+        now: Callable[[], int],
+        steady_clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.library = library
-        self.next_library: SkillLibrary | None = None
-        self.goal: Array | None = None
-        self.motion: LiveMotion | None = None
-        self._settings = settings
-        self._wishes = wishes
-        self._clock = clock
-        self._heard_at = clock()
-        self._stream = Stream(library.space, settings)
-        self._rest: RestDetector | None = None
-        self._moved_at = 0.0
-        self.is_catching_up = False
-        self._wait = _Wait.NOTHING
-        self._clear()
+        self._settings = replace(settings, mode=settings.mode_for(source))
+        self.observer = Observer(library, self._settings, Request(steering))
+        self._may_be_robot = source in ROBOT_SOURCES
+        self._timeline, self._now, self._steady_clock = timeline, now, steady_clock
+        self._heard_at = steady_clock()
+        self._executor = ExecutorReport(ExecutorState.DISABLED)
+        self._run: int | None = None
+        self._region: dict[str, tuple[float, float]] = {}
+        self._head_start = 0.0
+        self._last_run = NO_RUN
+        self._motion: LiveMotion | None = None
+        self._playback: Playback | None = None
+        self._stopped: Playback | None = None
+        self._setpoint: tuple[StampedMotion | None, int] = (None, 0)
 
     @property
-    def space(self) -> Space:
-        """The skills' space, with the input's frame if they have none."""
-        return self._stream.wanted or self.library.space
+    def mode(self) -> str:
+        return self._settings.mode
 
     @property
-    def plan(self) -> Plan | None:
-        return self.motion.plan if self.motion else None
+    def output(self) -> StampedMotion | None:
+        """The plan that is played, or else the latest forecast."""
+        if self._playback:
+            return self._playback.stamped
+        return self._motion.forecast if self._motion else None
 
     @property
-    def state(self) -> State:
-        motion = self.motion
+    def skill(self) -> str:
+        """The one that `output` is of."""
+        if self._playback:
+            return self._playback.skill
+        return self._motion.session.skill_name if self._motion else ""
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        if self._playback or not self._motion:
+            return {self.skill: 1.0}
+        return self._motion.session.probabilities
+
+    @property
+    def state(self) -> GeneratorState:
+        motion = self._motion
+        if self._playback:
+            return self._playback.state
         if motion is None:
-            return State.IDLE
-        if self._wait != _Wait.NOTHING:
-            return State.FINISHED
-        if motion.is_committed:
-            return State.PLAYING
-        if motion.plan and not motion.is_familiar:
-            return State.UNFAMILIAR
-        if self._clock() - self._heard_at > self._settings.stale_after:
-            return State.FINISHED if motion.session.finished else State.STALE
-        return State.FOLLOWING if motion.plan else State.WARMING_UP
+            return GeneratorState.IDLE
+        if self.observer.awaited is not Awaited.NOTHING:
+            return GeneratorState.FINISHED
+        if motion.forecast and not motion.is_familiar:
+            return GeneratorState.UNFAMILIAR
+        if self._steady_clock() - self._heard_at > self._settings.stale_after:
+            return GeneratorState.FINISHED if motion.session.finished else GeneratorState.STALE
+        if motion.forecast and self.mode != "complete":
+            return GeneratorState.FOLLOWING
+        return GeneratorState.WARMING_UP
+
+    @property
+    def report(self) -> GeneratorReport:
+        if (output := self.output) is None:
+            return GeneratorReport(self.state)
+        return GeneratorReport(
+            state=self.state,
+            run=self._run or NO_RUN,
+            stamp=self._timeline.stamp(output.time),
+            parts=bool(output.markers) + bool(output.joints),
+            is_familiar=output.is_familiar,
+            has_orientation=bool(output.space.quaternions),
+            position_spread=output.spreads[0],
+            angle_spread=output.spreads[1],
+            head_start=self._head_start,
+            region=self._region if self._run else {},
+        )
+
+    @property
+    def is_unheard(self) -> bool:
+        """Whether an executor that has this run lacks the latest plan."""
+        is_open = self._executor.run == self._run and self._executor.result.is_open
+        return bool(self._playback) and is_open and self._executor.stamp != self.report.stamp
 
     def reset(self) -> None:
         """Forget the motion and the goal. The next point begins a new motion."""
-        self.goal = self._rest = None
-        self._stream.restart()
-        self._stream.wanted = self.library.space
-        self._clear()
+        self.observer.request = Request(self.observer.request.settings)
+        self.observer.restart()
+        self._playback = self._stopped = self._run = None
+        self._update()
 
     def offer(self, library: SkillLibrary) -> None:
         """Use these skills from the next motion on, or now if there is none under way."""
-        self.next_library = library
-        rest, state = self._rest, self.state
-        resting = rest and not rest.has_moved and rest.is_at_rest
-        if self.motion is None or self._wait != _Wait.NOTHING:
-            self._swap()
-        elif state == State.FINISHED or (resting and state != State.PLAYING):
-            self._clear()
+        observer = self.observer
+        observer.next_library, self._stopped = library, None
+        if observer.awaited is not Awaited.NOTHING and observer.is_between_motions:
+            observer.swap_library()
+        elif observer.is_between_motions or self.state is GeneratorState.FINISHED:
+            observer.clear()
+        self._update()
 
-    def steer(self, wishes: Wishes, goal: Array | None) -> None:
+    def steer(self, settings: SteeringSettings) -> None:
         """Raises `EsgpError`, and changes nothing, if they cannot be met."""
-        LiveMotion(self.library, self.space, self._settings.warm_up, wishes, goal)
-        if self.motion and self._wait == _Wait.NOTHING:
-            self.motion.steer(wishes, goal)
-        self._wishes, self.goal = wishes, goal
+        self._adopt(replace(self.observer.request, settings=settings))
+
+    def aim(self, goal: Array | None) -> None:
+        """Set the goal, a position or a pose, of the skill that is playing or is chosen.
+
+        If there is neither, it is for the skill of the next run. Raises as `steer` does.
+        """
+        settings = self.observer.request.settings
+        skill = self.skill if self.state is GeneratorState.PLAYING else settings.skill
+        self._adopt(Request(settings, goal, skill))
 
     def observe(self, reading: Reading) -> None:
         """Raises `EsgpError` for a malformed point, and warns of one that is rejected."""
-        stream = self._stream
-        verdict = stream.push(reading)
-        if verdict.broken:
-            self._rest = None
-            # A motion that is being played needs no input, so only a rewound recording ends it.
-            if self.state != State.PLAYING or verdict.broken == Reason.REWIND:
-                self._clear()
-        for observation in verdict.accepted if stream is self._stream else ():
-            self._heard_at = self._clock()
-            self._accept(observation)
+        was_accepted, broken = self.observer.observe(reading)
+        if was_accepted:
+            self._heard_at = self._steady_clock()
+        # A plan needs no input, so only a rewound recording ends it.
+        if broken == Reason.REWIND:
+            self._playback = self._stopped = self._run = None
+        self._update()
 
-    @contextmanager
-    def catching_up(self) -> Iterator[None]:
-        """The points that are observed inside share one forecast, after a motion's first."""
-        self.is_catching_up = True
-        try:
-            yield
-        finally:
-            self.is_catching_up = False
-            if self.motion:
-                self.motion.observe()
-
-    def run(self, now: float) -> LiveMotion:
-        """Play a skill from the latest point, as if the hand had rested there until `now`."""
-        if self.state == State.PLAYING:
-            raise EsgpError("a motion is being played; wait for its end, or reset")
-        self._clear()
-        latest = self._stream.latest
-        if latest is None:
-            raise EsgpError("no point has been observed yet, so there is nowhere to start from")
-        warm_up, rate = self._settings.warm_up, self.library.rate
-        motion = LiveMotion(self.library, latest.space, warm_up, self._wishes, self.goal)
-        times = now - np.arange(warm_up)[::-1] / rate
-        motion.observe([Observation(moment, latest.point) for moment in times.tolist()])
-        if not motion.is_familiar:
-            raise EsgpError(f"no skill starts near {np.round(latest.point, 3).tolist()}")
-        motion.is_committed = True
-        self.motion, self._wait = motion, _Wait.NOTHING
-        return motion
+    def hear(self, report: ExecutorReport) -> None:
+        self._executor = report
+        if self._playback:
+            self._playback.hear(report)
+        is_idle = self._run is None and self.observer.awaited is not Awaited.PLAYBACK
+        # The arm's own motion is never a cue.
+        if self._may_be_robot and report.is_moving and is_idle and self.mode != "on_request":
+            self.observer.awaited = Awaited.REST
+        self._update()
 
     def tick(self) -> int | None:
-        """The step of `plan` to send as a setpoint now, if any."""
-        if self.motion is None or self.state not in (State.FOLLOWING, State.PLAYING):
-            # Points that are meant for skills of another space could never end the old motion.
-            if self.next_library and self.next_library.space != self.library.space:
-                self._clear()
-            return None
-        step = self.motion.advance()
-        if step is None and self.motion.is_committed:
-            self._wait = _Wait.REST
-            self._swap()
+        """The step of `output` to send as a setpoint now, if any."""
+        observer, output, step = self.observer, self.output, None
+        if self._playback:
+            step = self._playback.tick()
+        elif output and self.state is GeneratorState.FOLLOWING and self.mode == "follow":
+            step = self._setpoint[1] + 1 if output is self._setpoint[0] else 0
+            self._setpoint = output, step
+            return step if step < len(output.points) else None
+        # Points that are meant for skills of another space could never end the old motion.
+        elif observer.next_library and observer.next_library.space != observer.library.space:
+            observer.clear()
+        self._update()
         return step
 
-    def _accept(self, observation: Observation) -> None:
-        rest = self._rest = self._rest or RestDetector(self.space, self._settings)
-        rest.push(observation.time, observation.point)
-        if self._wait in (_Wait.REST, _Wait.RETURN):
-            if rest.is_at_rest:
-                rest.settle()
-                self._await_next()
-        elif self._wait == _Wait.MOVEMENT:
-            if rest.has_moved:
-                self._set_off(rest.since_onset())
-        elif self.state != State.PLAYING:
-            motion = self._follow([observation])
-            if not rest.has_moved or not rest.is_at_rest:
-                self._moved_at = observation.time
-            elif not motion.is_committed:
-                self._on_rest(motion, rest)
+    def preview(self) -> StampedMotion | None:
+        """The plan that is being played, or else that `run` would play now, if there is one."""
+        if self.state is GeneratorState.PLAYING:
+            return self.output
+        try:
+            return (self._resumable() or self._requested(has_executor=True)).stamped
+        except EsgpError:
+            return None
 
-    def _await_next(self) -> None:
-        if self._wait == _Wait.RETURN and self._settings.mode == "follow":
-            self._clear()
-        else:
-            self._wait = _Wait.MOVEMENT
+    def run(self, has_executor: bool) -> Playback:
+        """Play a skill from the latest point, or go on with the one that was stopped."""
+        is_playing = self.state is GeneratorState.PLAYING and not self._executor.awaits_approach
+        if is_playing or (has_executor and self._executor.state is ExecutorState.MOVING):
+            raise EsgpError("a motion is being played; wait for its end, or stop it")
+        self.observer.swap_library()
+        if playback := self._resumable():
+            playback.resume(self._timeline.seconds(self._now()))
+        playback = playback or self._requested(has_executor)
+        self._play(playback, has_executor)
+        return playback
 
-    def _set_off(self, onset: Sequence[Observation]) -> None:
-        """After a finished motion, one that leaves from the skills' end is the way back."""
-        if self.motion and is_at_an_end(onset[0].point, self.library, self._settings.min_travel):
-            self._wait = _Wait.RETURN
-        else:
-            self.motion, self._wait = None, _Wait.NOTHING
-            self._follow(onset)
+    def _requested(self, has_executor: bool) -> Playback:
+        observer, time = self.observer, self._timeline.seconds(self._now())
+        if observer.latest is None:
+            raise EsgpError("no point has been observed yet, so there is nowhere to start from")
+        start = observer.latest._replace(time=time)
+        return on_request(observer.library, observer.request, start, self._settings, has_executor)
 
-    def _follow(self, observations: Sequence[Observation]) -> LiveMotion:
-        motion = self.motion = self.motion or LiveMotion(
-            self.library, self.space, self._settings.warm_up, self._wishes, self.goal
+    def _resumable(self) -> Playback | None:
+        stopped, latest = self._stopped, self.observer.latest
+        if not (stopped and latest and self.observer.request.settings.skill in ("", stopped.skill)):
+            return None
+        moved = Metric(latest.space, plain=False)(latest.point, stopped.point)
+        return None if self._may_be_robot and moved > self._settings.min_travel else stopped
+
+    def _adopt(self, request: Request) -> None:
+        observer, playback = self.observer, self._playback or self._stopped
+        LiveMotion(observer.library, observer.space, self._settings.warm_up, request)
+        if playback and playback.state is not GeneratorState.FINISHED:
+            playback.steer(request)
+        if observer.motion and observer.awaited is Awaited.NOTHING:
+            observer.motion.steer(request)
+        observer.request = request
+
+    def _update(self) -> None:
+        """Make the transitions that the observer and the playback now call for."""
+        observer, playback = self.observer, self._playback
+        is_over = playback and playback.state is not GeneratorState.PLAYING
+        if playback and is_over and observer.awaited is Awaited.PLAYBACK:
+            self._stopped = playback if playback.can_resume else None
+            observer.awaited = Awaited.REST
+            observer.swap_library()
+        if observer.motion is not self._motion:
+            self._motion, self._playback, self._run = observer.motion, None, None
+        motion = self._motion
+        if motion and self._run and observer.awaited is Awaited.MOVEMENT and not self._playback:
+            self._claim_goal(motion.session.skill_name)
+        if motion and not self._run and self.mode != "on_request" and observer.has_set_off:
+            if self.mode == "complete":
+                self._play(on_cue(motion, observer.request, observer.space), has_executor=False)
+            else:
+                self._begin(motion.library)
+            self._head_start = min(motion.travel, 2 * self._settings.min_travel)
+
+    def _play(self, playback: Playback, has_executor: bool) -> None:
+        playback.begin(
+            self._begin(taught.narrowed(self.observer.library, playback.skill)), has_executor
         )
-        if self.is_catching_up and motion.plan and self._settings.mode == "follow":
-            motion.hold(observations)
-        else:
-            motion.observe(observations)
-        motion.is_committed = self._settings.mode == "complete" and motion.is_familiar
-        return motion
+        self._playback, self.observer.awaited = playback, Awaited.PLAYBACK
+        self._claim_goal(playback.skill)
 
-    def _on_rest(self, motion: LiveMotion, rest: RestDetector) -> None:
-        """A rest is the end, or a pause, or the start of the next motion after the way back."""
-        motion.observe()
-        pause = rest.time - self._moved_at + self._settings.rest_time
-        if motion.is_familiar and motion.session.finished:
-            rest.settle()
-            self._wait = _Wait.MOVEMENT
-            self._swap()
-        elif not motion.is_familiar or pause >= self._settings.max_pause:
-            rest.settle()
-            self._clear()
+    def _begin(self, library: SkillLibrary) -> int:
+        # Simulated time may stand still between two runs, or have been wound back.
+        now = self._now()
+        is_taken = 0 <= self._last_run - now < 1_000_000
+        self._run = self._last_run = self._last_run + 1 if is_taken else now
+        self._region = taught.region(library, self.observer.space)
+        self._stopped, self._head_start = None, 0.0
+        return self._run
 
-    def _clear(self) -> None:
-        self.motion = None
-        self._wait = _Wait.MOVEMENT if self._settings.wait_for_motion else _Wait.NOTHING
-        self._swap()
-
-    def _swap(self) -> None:
-        if self.next_library is None:
-            return
-        if self.next_library.space != self.library.space:
-            self._stream = Stream(self.next_library.space, self._settings)
-            self.goal = self._rest = None
-        self.library, self.next_library = self.next_library, None
+    def _claim_goal(self, skill: str) -> None:
+        if self.observer.request.goal is not None and not self.observer.request.goal_skill:
+            self.observer.request = replace(self.observer.request, goal_skill=skill)

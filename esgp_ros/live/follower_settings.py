@@ -10,25 +10,33 @@ from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.live.rest import RestSettings
 from esgp_ros.settings import Settings, setting
 
+# The sources that can be the robot itself.
+ROBOT_SOURCES = ("joint_states", "pose")
+
 
 @dataclass(frozen=True)
 class FollowSettings(RestSettings):
     mode: str = setting(
-        "follow",
-        "update the forecast with every point, or commit after the warm-up and play to the end",
-        choices=("follow", "complete"),
+        "auto",
+        "what starts the robot; auto is on_request for joint_states and pose, and else follow",
+        choices=("auto", "follow", "complete", "on_request"),
     )
     warm_up: int = setting(3, "points, at the skill's rate, before the first forecast", minimum=3)
     wait_for_motion: bool = setting(False, "forecast nothing until the hand has left its rest")
     stale_after: float = setting(0.5, "seconds of silence after which setpoints stop", above=0)
     max_pause: float = setting(3.0, "seconds of rest that abandon an unfinished motion", above=0)
 
+    def mode_for(self, source: str) -> str:
+        if self.mode != "auto":
+            return self.mode
+        return "on_request" if source in ROBOT_SOURCES else "follow"
+
 
 @dataclass(frozen=True)
-class Wishes(Settings):
+class SteeringSettings(Settings):
     """What can be changed while a motion is under way."""
 
-    skill: str = setting("", "follow this skill only, from the next motion; empty is the likeliest")
+    skill: str = setting("", "use this skill only, from the next motion; empty is the likeliest")
     via: tuple[float, ...] = setting(
         (), "via-points, each as seconds after the warm-up, then x, y, z or else every channel"
     )

@@ -1,102 +1,99 @@
-"""One motion as the generator sees it: its session, its steering and its playback."""
+"""One motion of the hand as the generator sees it: its session, its steering and its forecast."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from esgp_ros.arrays import Array
-from esgp_ros.errors import EsgpError
-from esgp_ros.geometry.space import Space
-from esgp_ros.imitation.forecast import Forecast, Status
+from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.live.follower_settings import Wishes
+from esgp_ros.imitation.plan import Plan
+from esgp_ros.live import taught
 from esgp_ros.live.metric import Metric
 from esgp_ros.live.outliers import Observation
-from esgp_ros.live.playback import Plan, Playback
+from esgp_ros.live.request import Request
+from esgp_ros.live.stamped_motion import StampedMotion
+
+# A tracker that leaps to something else covers more than this share of its way in one step.
+_LEAP = 0.6
 
 
 class LiveMotion:
-    """Once `is_committed`, it takes no more points, and steering bends what is being played."""
+    """It is forecast from each point that it is given.
 
-    def __init__(
-        self, library: SkillLibrary, space: Space, warm_up: int, wishes: Wishes, goal: Array | None
-    ) -> None:
-        if wishes.skill and wishes.skill not in library:
-            known = ", ".join(map(repr, library))
-            raise EsgpError(f"there is no skill {wishes.skill!r}; choose one of {known}")
-        if wishes.skill:
-            library = SkillLibrary({wishes.skill: library[wishes.skill]})
-        self.session = library.session(warm_up)
-        self.is_committed = False
-        self._space = space
-        self._wishes = wishes
-        self._step = 1 / library.rate
+    Attributes:
+        library: the skills that it may be.
+        travel: metres from where the hand began, or last rested or was unfamiliar.
+    """
+
+    def __init__(self, library: SkillLibrary, space: Space, warm_up: int, request: Request) -> None:
+        self.library = taught.narrowed(library, request.settings.skill)
+        self.session = self.library.session(warm_up)
+        self.forecast: StampedMotion | None = None
+        self.travel = 0.0
+        self._space, self._request = space, request
+        # A gripper that closes is no motion of the hand.
+        self._distance = Metric(space, plain=set(space.kinds) == {Kind.PLAIN})
         self._began: float | None = None
-        self._playback: Playback | None = None
         self._held: list[Observation] = []
-        self.steer(wishes, goal)
-
-    @property
-    def plan(self) -> Plan | None:
-        return self._playback.plan if self._playback else None
+        self._origin: Array | None = None
+        self._last: Array | None = None
+        self._longest_step = 0.0
+        self._has_goal = False
+        self.steer(request)
 
     @property
     def is_familiar(self) -> bool:
-        return self.plan is not None and self.plan.forecast.status == Status.OK
+        return self.forecast is not None and self.forecast.is_familiar
+
+    @property
+    def seen(self) -> float:
+        """Seconds since the first forecast."""
+        return 0.0 if self._began is None else self.session.time - self._began
+
+    def has_set_off(self, min_travel: float) -> bool:
+        """Whether the hand has gone that far, and step by step."""
+        return self.travel > min_travel and self._longest_step < _LEAP * self.travel
+
+    def restart_travel(self) -> None:
+        self._origin, self.travel, self._longest_step = self._last, 0.0, 0.0
 
     def hold(self, observations: Sequence[Observation]) -> None:
         """Keep these for the next `observe`, which then makes one forecast for them all."""
         self._held += observations
+        for _, point, _ in observations:
+            if self._origin is None or self._last is None:
+                self._origin = self._last = point
+            step = float(self._distance(point, self._last))
+            self._longest_step, self._last = max(self._longest_step, step), point
+            self.travel = float(self._distance(point, self._origin))
 
     def observe(self, observations: Sequence[Observation] = ()) -> None:
-        waiting, self._held = [*self._held, *observations], []
+        self.hold(observations)
+        waiting, self._held = self._held, []
         if waiting:
             self._adopt(self.session.observe_all(waiting))
+            if self._request.has_goal_for(self.session.skill_name) != self._has_goal:
+                self.steer(self._request)
 
-    def steer(self, wishes: Wishes, goal: Array | None) -> None:
-        self.observe()
-        via = self._still_ahead(wishes)
-        forecast = self.session.steer(goal, via, wishes.speed, wishes.horizon or None)
-        if forecast and self._playback and self.is_committed:
-            self._playback.change_course(forecast, keep_clock=wishes.speed == self._wishes.speed)
-        else:
-            self._adopt(forecast)
-        self._wishes = wishes
+    def steer(self, request: Request) -> None:
+        """Raises, and changes nothing, if `request` cannot be met."""
+        if self._held:
+            self.observe()
+        if self.forecast:
+            request.check_via(self._request, self._space, self.seen)
+        skill = self.session.skill_name
+        options = request.options(self.library, skill, self._space, self.seen)
+        self._adopt(self.session.steer(**options))
+        self._request, self._has_goal = request, request.has_goal_for(skill)
 
-    def advance(self) -> int | None:
-        """The step of `plan` that is due now, or None past its end."""
-        return self._playback.advance() if self._playback else None
-
-    def _still_ahead(self, wishes: Wishes) -> list[tuple[float, Array]]:
-        """The via-points, timed from the session's last point and not from the first forecast."""
-        via = wishes.via_points(self._space)
-        if self._playback is None or self._began is None:
-            return via
-        seen = self.session.time - self._began
-        passed = self._playback.now - self._began if self.is_committed else seen
-        old = {(time, *point) for time, point in self._wishes.via_points(self._space)}
-        for time, point in via:
-            if time < passed + self._step / 2 and (time, *point) not in old:
-                raise EsgpError(f"a via-point at {time:g} s has passed: it is now {passed:.2f} s")
-        ahead = [(time - seen, point) for time, point in via if time - seen > self._step / 2]
-        return [(max(time, self._step), point) for time, point in ahead]
+    def plan(self, request: Request) -> Plan:
+        """The rest of this motion, for a robot to make."""
+        if request is not self._request:
+            self.steer(request)
+        return self.session.plan()
 
     def _adopt(self, forecast: Forecast | None) -> None:
         if forecast and self._began is None:
             self._began = self.session.time
-        if forecast and (self.plan is None or forecast is not self.plan.forecast):
-            self._playback = Playback(Plan(self.session.time, forecast, self._space))
-
-
-def is_at_an_end(point: Array, library: SkillLibrary, margin: float) -> bool:
-    """Whether `point` is nearer, by `margin`, to where demonstrations end than to any start."""
-    if any(skill.settings.rhythmic for skill in library.values()):
-        return False
-    space = library.space
-    tips = [
-        space.take(shown.points[[0, -1]], shown.space)
-        for skill in library.values()
-        for shown in skill.demonstrations
-    ]
-    to_start, to_end = Metric(space)(np.array(tips), point).min(axis=0)
-    return bool(to_end + margin < to_start)
+        if forecast and (self.forecast is None or forecast is not self.forecast.motion):
+            self.forecast = StampedMotion(self.session.time, forecast, self._space)

@@ -1,4 +1,4 @@
-"""The `executor` node: forecasts in, commands for a joint trajectory controller out."""
+"""The `executor` node: plans and forecasts in, commands for the arm and its gripper out."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -13,15 +13,21 @@ from trajectory_msgs.msg import JointTrajectory
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.execution.chain import Chain
+from esgp_ros.execution.command import Command
+from esgp_ros.execution.gripper import GripperCommand
+from esgp_ros.execution.inbox import Unreadable
 from esgp_ros.execution.settings import ExecutorSettings
-from esgp_ros.execution.state_machine import Execution, State
+from esgp_ros.execution.state_machine import Execution
 from esgp_ros.execution.urdf import parse_chain, read_chain
+from esgp_ros.live.reports import ExecutorReport, ExecutorState, Trajectory
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
-from esgp_ros.nodes.conversions import motion_messages
+from esgp_ros.nodes.common.gripper_action import GripperAction
+from esgp_ros.nodes.conversions import messages, motion_messages, status_messages
 
 # A backlog of old forecasts is of no use to a robot.
 _DEPTH = 8
+_NO_URDF = "there is no URDF yet; set `urdf`, or publish robot_description"
 
 
 class Executor(EsgpNode):
@@ -29,85 +35,145 @@ class Executor(EsgpNode):
         super().__init__("executor", **options)
         self._settings = settings = self.declare(ExecutorSettings)
         self._execution: Execution | None = None
-        self._reported = ("", "")
+        self._reported = ExecutorReport(ExecutorState.DISABLED)
+        self._action: GripperAction | None = None
+        if settings.gripper_action:
+            name, effort = settings.gripper_action, settings.gripper_effort
+            self._action = GripperAction(self, name, effort, self._on_gripper)
+            self.every(0.5, self._action.connect, steady=True)
         if settings.urdf:
             self._use(read_chain(settings.urdf, settings.base_link, settings.tip_link))
         else:
             self.listen(String, "robot_description", self._on_urdf, qos.latched(), watched=False)
         self._commands = self.advertise(JointTrajectory, "joint_trajectory", qos.reliable(1))
+        self._gripper = self.advertise(JointTrajectory, "gripper_trajectory", qos.reliable(1))
         self._status = self.advertise(DiagnosticStatus, "~/status")
-        self.listen(JointState, "joint_states", self._on_joint_state, qos.sensor(_DEPTH))
+        self._inputs = [
+            self.listen(JointState, "joint_states", self._on_joint_state, qos.sensor(_DEPTH))
+        ]
         for kind, topic, read in (
-            (Path, "trajectory", motion_messages.course_from_path),
-            (JointTrajectory, "trajectory/joints", motion_messages.course_from_joints),
+            (Path, "trajectory", motion_messages.trajectory_from_path),
+            (JointTrajectory, "trajectory/joints", motion_messages.trajectory_from_joints),
         ):
-            take = partial(self._take, read, Execution.offer)
-            self.listen(kind, topic, take, qos.sensor(_DEPTH), watched=False)
-        hear = partial(self._take, motion_messages.outlook_from_status, Execution.hear)
-        self.listen(DiagnosticStatus, "generator/status", hear, qos.sensor(_DEPTH))
+            take = partial(self._on_trajectory, read)
+            self._inputs.append(self.listen(kind, topic, take, qos.sensor(_DEPTH), watched=False))
+        self._inputs.append(
+            self.listen(DiagnosticStatus, "generator/status", self._on_report, qos.sensor(_DEPTH))
+        )
         self.serve("~/enable", self._enable, SetBool)
         self.serve("~/stop", self._stop)
+        self.serve("~/approach", self._approach)
+        self.serve_later("~/wait", self._wait)
         self.every(1 / settings.rate, self._tick)
 
     def describe(self) -> tuple[str, Mapping[str, object]]:
-        if self._execution is None:
-            return State.DISABLED.value, {"reason": "no usable URDF has come on robot_description"}
-        return self._execution.state.value, {"reason": self._execution.reason}
+        report = self._report
+        return report.state.value, status_messages.executor_values(report)
 
     @property
-    def _now(self) -> int:
-        return int(self.get_clock().now().nanoseconds)
+    def _report(self) -> ExecutorReport:
+        if self._execution is None:
+            return ExecutorReport(ExecutorState.DISABLED, _NO_URDF)
+        return self._execution.report
 
     def _use(self, chain: Chain) -> None:
-        self._execution = Execution(chain, self._settings)
-        driven = ", ".join(self._execution.joints.driven)
-        self.get_logger().info(f"from {chain.base} to {self._settings.tip_link}, driving {driven}")
+        check = self._action.check if self._action else lambda: None
+        self._execution = Execution(chain, self._settings, self._send, check_gripper=check)
+        joints = self._execution.joints
+        self.get_logger().info(
+            f"from {chain.base} to {self._settings.tip_link}, driving {', '.join(joints.driven)}"
+        )
+        self.get_logger().info(self._settings.describe_limits(joints.chain))
+
+    def _send(self, command: Command | GripperCommand) -> None:
+        if isinstance(command, Command):
+            self._commands.publish(motion_messages.to_trajectory(command))
+        elif self._action:
+            self._action.send(command)
+        else:
+            self._gripper.publish(motion_messages.to_gripper_trajectory(command))
+
+    def _on_gripper(self, command: GripperCommand, failure: str) -> None:
+        if self._execution:
+            self._execution.gripper_answered(command, failure)
 
     def _on_urdf(self, message: Any) -> None:
-        if self._execution and self._execution.state is not State.DISABLED:
+        if self._report.state is not ExecutorState.DISABLED:
             raise EsgpError("a new URDF is ignored while the executor is enabled")
         self._use(parse_chain(message.data, self._settings.base_link, self._settings.tip_link))
 
     def _on_joint_state(self, message: Any) -> None:
         if self._execution:
-            self._execution.joints.observe(message.name, message.position)
+            stamp = messages.nanoseconds(message.header.stamp)
+            self._execution.joints.observe(message.name, message.position, stamp, self.now())
 
-    def _take(self, read: Callable[[Any], Any], give: Callable[..., None], message: Any) -> None:
+    def _on_trajectory(self, read: Callable[[Any], Trajectory], message: Any) -> None:
+        trajectory: Trajectory | Unreadable
+        try:
+            trajectory = read(message)
+        except EsgpError as error:
+            trajectory = Unreadable(messages.nanoseconds(message.header.stamp), str(error))
+        if self._execution:
+            self._execution.offer(trajectory, self.now())
+            self._publish_result()
+
+    def _on_report(self, status: Any) -> None:
         if self._execution:
             try:
-                give(self._execution, read(message), self._now)
+                self._execution.hear(status_messages.to_generator_report(status), self.now())
             except EsgpError as error:
-                self._execution.refuse(str(error))
+                self._execution.refuse(str(error), self.now())
+            self._publish_result()
+
+    def _publish_result(self) -> None:
+        # `~/run` waits for this, and simulated time may wait for `~/run`.
+        if (self._report.run, self._report.result) != (self._reported.run, self._reported.result):
+            self._publish_status()
+
+    def _up_to_date(self) -> Execution:
+        """The state machine, once it has all that came before now."""
+        if self._execution is None:
+            raise EsgpError(_NO_URDF)
+        for subscription in self._inputs:
+            self.drain(subscription)
+        return self._execution
 
     def _enable(self, on: bool) -> str:
         if not on:
             return self._stop()
-        if self._execution is None:
-            raise EsgpError("there is no URDF yet; set `urdf`, or publish robot_description")
-        self._execution.enable()
-        return "enabled: the arm will move with the next forecast"
+        self._up_to_date().enable(self.now())
+        return "enabled: the arm will move with the next run"
 
     def _stop(self) -> str:
         if self._execution:
-            self._execution.disable("it was stopped")
-            self._tick()
-        return "stopped: the arm stays still until it is enabled"
+            self._execution.disable("it was stopped", self.now())
+            self._publish_status()
+        return "stopped: the arm stays still until it is enabled, and asked again"
+
+    def _approach(self) -> str:
+        self._up_to_date().approach(self.now())
+        return "the arm may make one straight move to a distant start"
+
+    def _wait(self) -> Callable[[], str | None]:
+        return self._up_to_date().waiter()
 
     def _tick(self) -> None:
-        if self._execution and (command := self._execution.tick(self._now)):
-            self._commands.publish(motion_messages.to_trajectory(command))
-        self._report_change()
-        self._status.publish(self.status())
+        if self._execution:
+            # Solving a long plan holds the node up, and that is no silence of the others.
+            self._up_to_date().tick(self.now())
+        self._publish_status()
 
-    def _report_change(self) -> None:
-        state, figures = self.describe()
-        now = (state, str(figures["reason"]))
-        if now != self._reported and now[1]:
-            if self._reported[0] == State.MOVING or state == State.HOLDING:
-                self.complain(": ".join(now))
+    def _publish_status(self) -> None:
+        report, before = self._report, self._reported
+        self._reported = report
+        if report.reason and (report.state, report.reason) != (before.state, before.reason):
+            news = f"{report.state}: {report.reason}"
+            if before.result.is_open and report.state is not ExecutorState.MOVING:
+                self.complain(news)
             else:
-                self.get_logger().info(": ".join(now))
-        self._reported = now
+                self.get_logger().info(news, throttle_duration_sec=0.5)
+        self._status.publish(self.status())
+        self.send_replies()
 
 
 def main() -> int:

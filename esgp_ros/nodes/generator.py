@@ -1,35 +1,42 @@
 """The generator node: the first points of a motion in, the rest of it out."""
 
+import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import UInt8MultiArray
 
-from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.live.follower import Follower, State
-from esgp_ros.live.follower_settings import FollowSettings, Wishes
-from esgp_ros.live.playback import Plan
+from esgp_ros.live.follower import Follower
+from esgp_ros.live.follower_settings import FollowSettings, SteeringSettings
+from esgp_ros.live.reports import GeneratorState
+from esgp_ros.live.stamped_motion import StampedMotion
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.early_points import EarlyPoints
 from esgp_ros.nodes.common.generator_outputs import Outputs
+from esgp_ros.nodes.common.goal_input import GoalInput
 from esgp_ros.nodes.common.lag import Lag
-from esgp_ros.nodes.common.sources import Source, moved
-from esgp_ros.nodes.conversions import messages
+from esgp_ros.nodes.common.sources import Source
+from esgp_ros.nodes.conversions import messages, status_messages
 from esgp_ros.settings import Settings, setting
 
 # A longer queue would only make the outputs late.
 _QUEUE = 512
 _RATE_WITH_NO_SKILL = 20.0
-_BUSY = (State.WARMING_UP, State.FOLLOWING, State.PLAYING)
+_BUSY = (GeneratorState.WARMING_UP, GeneratorState.FOLLOWING, GeneratorState.PLAYING)
+_LEVELS = {
+    GeneratorState.STALE: DiagnosticStatus.STALE,
+    GeneratorState.UNFAMILIAR: DiagnosticStatus.WARN,
+}
+# Seconds between previews and between repeats of a lost plan, and for an executor to decide.
+_REPEAT, _PATIENCE = 0.25, 15.0
 
 
 @dataclass(frozen=True)
@@ -42,50 +49,47 @@ class Generator(EsgpNode):
         super().__init__("generator", **options)
         model = self.declare(GeneratorSettings).model
         self._settings = self.declare(FollowSettings)
-        self._wishes = self.declare(Wishes, ["skill", "via", "speed", "horizon"], self._rewish)
+        self._steering = self.declare(
+            SteeringSettings, ["skill", "via", "speed", "horizon"], self._steer
+        )
         self._follower: Follower | None = None
         self._early = EarlyPoints(self._settings.max_gap, _QUEUE)
         self._lag = Lag()
         self._loader = ThreadPoolExecutor(max_workers=1)
         self._loading: Future[SkillLibrary] | None = None
-        self._goal: Any = None
-        self._published: Plan | None = None
+        self._published: StampedMotion | None = None
         self._rate = _RATE_WITH_NO_SKILL
 
-        self._outputs = Outputs(self)
         self._status = self.advertise(DiagnosticStatus, "~/status")
-        self._goals = self.listen(PoseStamped, "goal", self._on_goal, qos.sensor(1), watched=False)
         self.listen(UInt8MultiArray, "skills", self._on_skills, qos.latched(), watched=False)
         self._source = Source(self, self._space, self._on_message, _QUEUE)
+        self._goal = GoalInput(self, self._source, self._on_goal)
+        self._outputs = Outputs(self, self._source.timeline)
+        self._reports = self.listen(
+            DiagnosticStatus, "executor/status", self._on_executor, qos.sensor(16), watched=False
+        )
         self._timer = self.every(1 / self._rate, self._tick)
+        self.every(_REPEAT, self._repeat, steady=True)
         if model:
-            library = SkillLibrary.load(Path(model).expanduser())
-            self._use(library).steer(self._wishes, None)
+            self._use(SkillLibrary.load(Path(model).expanduser())).steer(self._steering)
         self.serve("~/reset", self._reset)
-        self.serve("~/run", self._run)
+        self.serve_later("~/run", self._run)
 
     def describe(self) -> tuple[str, dict[str, object]]:
         follower = self._follower
         if follower is None:
-            return "no_skill", {}
-        figures: dict[str, object] = {"skills": ", ".join(follower.library)}
-        if follower.next_library:
-            figures["next skills"] = ", ".join(follower.next_library)
-        if follower.motion and (plan := follower.plan):
-            session = follower.motion.session
-            figures |= {
-                "stamp": self._stamp(plan),
-                "forecast": plan.forecast.status,
-                "orientation": str(bool(plan.space.quaternions)).lower(),
-                "position_spread": plan.spread(Kind.POSITION),
-                "angle_spread": plan.spread(Kind.ORIENTATION, Kind.JOINT),
-                "skill": session.skill_name,
-                **{f"probability/{name}": p for name, p in session.probabilities.items()},
-            }
-        return str(follower.state), figures
+            return GeneratorState.NO_SKILL.value, {}
+        observer, report = follower.observer, follower.report
+        figures: dict[str, object] = {"mode": follower.mode, "skills": ", ".join(observer.library)}
+        if observer.next_library:
+            figures["next skills"] = ", ".join(observer.next_library)
+        if follower.output:
+            figures |= {**status_messages.generator_values(report), "skill": follower.skill}
+            figures |= {f"probability/{name}": p for name, p in follower.probabilities.items()}
+        return report.state.value, figures
 
     def _space(self) -> Space | None:
-        return self._follower.space if self._follower else None
+        return self._follower.observer.space if self._follower else None
 
     def _on_skills(self, message: Any) -> None:
         # Points that were sent before these skills are no part of a motion for them.
@@ -109,83 +113,80 @@ class Generator(EsgpNode):
         if self._follower:
             self._follower.offer(library)
         else:
-            self._follower = Follower(library, self._settings, self._wishes)
+            source, timeline = self.get_parameter("source").value, self._source.timeline
+            self._follower = Follower(
+                library, self._settings, self._steering, source, timeline, self.now
+            )
         self.get_logger().info(f"skills: {', '.join(map(repr, library))}")
         return self._follower
 
     def _on_message(self, message: Any) -> None:
-        if self._follower is None:
+        follower = self._follower
+        if follower is None:
             self._early.add(message)
         elif reading := self._source.read(message):
-            self.drain(self._goals)
-            if self._goal is not None and self._follower.goal is None:
-                waiting, self._goal = self._goal, None
-                with self.guard("goal"):
-                    space = reading.matched_to(self._follower.space).space
-                    self._steer_to(waiting, self._follower, space)
+            self._goal.drain()
+            self._goal.apply(follower, reading.matched_to(follower.observer.space).space)
             self._lag.count(reading.time)
-            self._follower.observe(reading)
+            follower.observe(reading)
             self._publish()
-            if self._lag.is_large and not self._follower.is_catching_up:
-                self._catch_up(self._follower)
+            if self._lag.is_large and not follower.observer.is_catching_up:
+                self._catch_up(follower)
 
     def _catch_up(self, follower: Follower) -> None:
         # A replay on simulated time must give the same forecasts on any machine.
         if not self.get_parameter("use_sim_time").value:
-            with follower.catching_up():
+            with follower.observer.catching_up():
                 self._source.drain()
             self._publish()
         self._lag.clear()
 
-    def _on_goal(self, message: Any) -> None:
-        finite_array(messages.from_pose(message.pose), "the goal", (7,))
+    def _on_goal(self) -> None:
         follower = self._follower
-        if follower is None or not (follower.space.frame or follower.motion):
-            # The frame that the goal is needed in will be known with the first point.
-            self._goal = message
-            if follower:
-                follower.steer(self._wishes, None)
-        elif follower.goal is None or _differ(message, self._goal):
-            self._steer_to(message, follower, follower.space)
+        if follower and (follower.observer.space.frame or follower.observer.latest):
+            self._goal.apply(follower, follower.observer.space)
             self._publish()
 
-    def _steer_to(self, message: Any, follower: Follower, space: Space) -> None:
-        follower.steer(self._wishes, self._goal_in(space, message))
-        self._goal = message
-
-    def _goal_in(self, space: Space, message: Any) -> Array:
-        if not space.columns(Kind.POSITION):
-            raise EsgpError("a goal needs a skill with a position, but this one has only joints")
-        pose = messages.from_pose(message.pose)
-        _, transform = self._source.transform(message.header, space)
-        pose = moved(pose, Space.pose(), transform) if transform else pose
-        return pose if space.quaternions and np.any(pose[3:]) else pose[:3]
-
-    def _rewish(self, wishes: Wishes) -> None:
+    def _on_executor(self, status: Any) -> None:
         if self._follower:
-            self._follower.steer(wishes, self._follower.goal)
-        self._wishes = wishes
+            self._follower.hear(status_messages.to_executor_report(status))
+            self.send_replies()
+
+    def _steer(self, steering: SteeringSettings) -> None:
+        if self._follower:
+            self._follower.steer(steering)
+        self._steering = steering
 
     def _reset(self) -> str:
         self._source.drain()
+        self._goal.drain()
         self._collect_skills(wait=True)
-        self._goal = None
+        self._goal.forget()
         self._early.take()
         if self._follower:
             self._follower.reset()
         self._publish()
         return "the motion and the goal are forgotten"
 
-    def _run(self) -> str:
+    def _run(self) -> Callable[[], str | None]:
         self._source.drain()
-        self.drain(self._goals)
+        self._goal.drain()
+        self.drain(self._reports)
+        self._collect_skills(wait=True)
         if self._follower is None:
             raise EsgpError("there is no skill yet; train the learner, or set model")
-        now = self._source.timeline.seconds(self.get_clock().now().nanoseconds)
-        motion = self._follower.run(now)
+        self._goal.check()
+        has_executor = self.count_publishers(self._reports.topic_name) > 0
+        playback, deadline = self._follower.run(has_executor), time.monotonic() + _PATIENCE
         self._publish()
         self._timer.reset()
-        return f"playing {motion.session.skill_name!r}"
+
+        def reply() -> str | None:
+            if playback.verdict() is None and time.monotonic() > deadline:
+                playback.stop()
+            return playback.verdict()
+
+        return reply
 
     def _tick(self) -> None:
         self._lag.tick()
@@ -193,38 +194,37 @@ class Generator(EsgpNode):
         follower = self._follower
         step = follower.tick() if follower else None
         self._publish()
-        if follower and follower.plan and step is not None:
-            self._outputs.send_setpoint(follower.plan, self._stamp(follower.plan), step)
+        if follower and follower.output and step is not None:
+            self._outputs.send_setpoint(follower.output, step)
         self._publish_status()
-        if follower and follower.library.rate != self._rate:
-            self._rate = follower.library.rate
+        if follower and follower.observer.library.rate != self._rate:
+            self._rate = follower.observer.library.rate
             self._timer.timer_period_ns = round(messages.NANOSECONDS / self._rate)
 
+    def _repeat(self) -> None:
+        self.send_replies()
+        if follower := self._follower:
+            if follower.is_unheard:
+                self._published = None
+                self._publish()
+            if follower.mode == "on_request":
+                self._outputs.preview(follower.preview)
+
     def _publish(self) -> None:
-        plan = self._follower.plan if self._follower else None
-        if plan is self._published:
+        follower = self._follower
+        if follower is None or follower.output is self._published:
             return
-        self._published = plan
-        stamp = self._stamp(plan) if plan else 0
-        if plan:
-            self._outputs.publish(plan, stamp)
+        self._published = output = follower.output
+        if output:
+            self._outputs.publish(output)
         self._publish_status()
-        self._outputs.draw(plan, stamp)
+        if follower.mode != "on_request":
+            self._outputs.draw(lambda: output)
 
     def _publish_status(self) -> None:
         status = self.status()
-        if status.message == State.STALE:
-            status.level = DiagnosticStatus.STALE
-        elif status.message == State.UNFAMILIAR:
-            status.level = DiagnosticStatus.WARN
+        status.level = _LEVELS.get(status.message, status.level)
         self._status.publish(status)
-
-    def _stamp(self, plan: Plan) -> int:
-        return self._source.timeline.stamp(plan.time)
-
-
-def _differ(goal: Any, other: Any) -> bool:
-    return bool(goal.pose != other.pose or goal.header.frame_id != other.header.frame_id)
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -16,8 +17,9 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
-from esgp_ros.nodes.conversions import camera_messages, messages, motion_messages
+from esgp_ros.nodes.conversions import camera_messages, messages, motion_messages, status_messages
 from esgp_ros.nodes.conversions.forecast_messages import from_cloud
+from esgp_ros.sim.controller import ControllerSettings
 from esgp_ros.sim.demonstrators import RATE
 from esgp_ros.sim.pacing import Pacer
 from esgp_ros.sim.settings import SimulatorSettings
@@ -37,6 +39,11 @@ class Simulator(EsgpNode):
 
         self._show = self._open.enter_context(closing(Programme(settings, self.get_logger().info)))
         self._world = self._show.world
+        self._world.controller.settings = self.declare(
+            ControllerSettings,
+            ["speed_scale"],
+            partial(setattr, self._world.controller, "settings"),
+        )
         self._rig = self._world.rig
         self._pacer = Pacer()
         self._absent = set(_SUPERVISED if settings.supervise else ())
@@ -72,12 +79,12 @@ class Simulator(EsgpNode):
 
     def _on_trajectory(self, message: Any) -> None:
         now = self._world.stamp / messages.NANOSECONDS
-        start = messages.nanoseconds(message.header.stamp) / messages.NANOSECONDS or now
-        times = start + motion_messages.point_times(message)
+        stamp = messages.nanoseconds(message.header.stamp) / messages.NANOSECONDS
+        times = motion_messages.point_times(message)
         positions = motion_messages.point_values(message, "positions")
         has_velocities = len(message.points[0].velocities)
         velocities = motion_messages.point_values(message, "velocities") if has_velocities else None
-        self._world.controller.follow(now, message.joint_names, times, positions, velocities)
+        self._world.controller.send(now, stamp, message.joint_names, times, positions, velocities)
 
     def _on_marker(self, _: Any) -> None:
         self._answered("tracker")
@@ -90,7 +97,7 @@ class Simulator(EsgpNode):
         self._answered("generator")
 
     def _on_executor(self, status: Any) -> None:
-        self._show.executor_state = status.message
+        self._show.executor = status_messages.to_executor_report(status)
         self._answered("executor")
 
     def _on_diagnostics(self, report: Any) -> None:
@@ -124,7 +131,8 @@ class Simulator(EsgpNode):
     def _publish(self, images: tuple[Array, Array] | None) -> None:
         stamp, joints = self._world.stamp, self._world.joint_positions
         state = JointState(name=list(joints), position=list(joints.values()))
-        state.header = messages.to_header(stamp)
+        offset = round(self._world.controller.settings.clock_offset * messages.NANOSECONDS)
+        state.header = messages.to_header(max(stamp + offset, 0))
         self._joints.publish(state)
         self._time.publish(Clock(clock=messages.to_stamp(stamp)))
         headers = [messages.to_header(stamp, frame) for frame in self._frames]

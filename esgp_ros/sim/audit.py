@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import LARGEST, Array
 from esgp_ros.execution.chain import Chain
 from esgp_ros.execution.settings import ExecutorSettings
 
@@ -17,17 +17,19 @@ def peak_loads(
     its middle.
     """
     tips = chain.forward(trace)[:, :3, 3]
-    top_speeds = np.minimum([joint.max_speed for joint in chain.joints], settings.max_joint_speed)
+    top_speeds = settings.joint_speeds(chain)
     loads = {
         "joint_range": _off_centre(trace, chain.lower, chain.upper),
         "joint_speed": np.diff(trace, axis=0) / step / top_speeds,
         "joint_acceleration": np.diff(trace, 2, axis=0) / step**2 / settings.max_joint_acceleration,
         "hand_speed": np.linalg.norm(np.diff(tips, axis=0), axis=1) / step / settings.max_speed,
-        "workspace": _off_centre(tips, settings.workspace_min, settings.workspace_max),
     }
+    if settings.workspace_min:
+        loads["workspace"] = _off_centre(tips, settings.workspace_min, settings.workspace_max)
     return {name: float(np.abs(load).max()) for name, load in loads.items()}
 
 
 def _off_centre(values: Array, low: ArrayLike, high: ArrayLike) -> Array:
-    shares: Array = (2 * values - np.add(low, high)) / np.subtract(high, low)
+    low, high = np.maximum(low, -LARGEST), np.minimum(high, LARGEST)
+    shares: Array = (2 * values - (low + high)) / (high - low)
     return shares

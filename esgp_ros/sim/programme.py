@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from esgp_ros.arrays import Array
 from esgp_ros.execution.mapping import map_positions
-from esgp_ros.execution.state_machine import State
+from esgp_ros.live.reports import ExecutorReport, ExecutorState
 from esgp_ros.sim.animation import FRAMES_A_SECOND, Animation
 from esgp_ros.sim.demonstrators import RATE, Demonstrator
 from esgp_ros.sim.scenes import ICUB_EXECUTOR, SCENES
@@ -43,14 +43,14 @@ class Imitation(NamedTuple):
 
 
 class Programme:
-    """Whoever calls `step` also keeps `has_learned`, `executor_state` and `band` up to date."""
+    """Whoever calls `step` also keeps `has_learned`, `executor` and `band` up to date."""
 
     def __init__(self, settings: SimulatorSettings, say: Callable[[str], object]) -> None:
         self.world = World(SCENES[settings.scene], settings.seed)
         self.act = Act.TEACHING
         self.imitations: list[Imitation] = []
         self.has_learned = False
-        self.executor_state: str = State.DISABLED
+        self.executor = ExecutorReport(ExecutorState.DISABLED)
         self.band: tuple[Array, Array] | None = None
         self._settings = settings
         self._say = say
@@ -66,6 +66,10 @@ class Programme:
     @property
     def awaits_enabling(self) -> bool:
         return self.act is Act.ENABLING
+
+    @property
+    def _is_enabled(self) -> bool:
+        return self.executor.state is not ExecutorState.DISABLED
 
     def close(self) -> None:
         if self._animation:
@@ -96,7 +100,7 @@ class Programme:
         while not self.has_learned:
             yield
         self.act = Act.ENABLING
-        while self.executor_state == State.DISABLED:
+        while not self._is_enabled:
             yield
         self.act = Act.IMITATING
         for number in range(1, settings.visitors + 1):
@@ -107,7 +111,7 @@ class Programme:
                 f"the hand ended {100 * self.imitations[-1].miss:.1f} cm from its target"
             )
             # After a stop, nothing may move.
-            if self.executor_state != State.DISABLED:
+            if self._is_enabled:
                 self.world.go_home(_WAY_HOME)
                 yield from _wait(_WAY_HOME)
         self.act = Act.OVER
@@ -135,7 +139,7 @@ class Programme:
         for _ in self._show(reach):
             yield
             path.append(self.world.hand)
-        while self.executor_state == State.MOVING:
+        while self.executor.result.is_open or self.executor.is_moving:
             yield
             path.append(self.world.hand)
         dense = np.linspace(path[:-1], path[1:], 10).reshape(-1, 3)
@@ -144,7 +148,7 @@ class Programme:
         self.imitations.append(Imitation(miss, float(np.sqrt(np.mean(distances**2)))))
 
     def _film(self, animation: Animation, left_eye: Array) -> None:
-        if self.world.marker is None and self.executor_state != State.MOVING:
+        if self.world.marker is None and not self.executor.is_moving:
             return
         animation.trace()
         speed_up = _TEACHING_SPEED_UP if self.act is Act.TEACHING else 1

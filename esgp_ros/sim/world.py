@@ -7,13 +7,15 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
+from esgp_ros.execution import ik
 from esgp_ros.execution.mapping import map_positions
+from esgp_ros.execution.urdf import parse_chain
 from esgp_ros.geometry.transform import Transform
 from esgp_ros.sim import icub
 from esgp_ros.sim.controller import TrajectoryController
 from esgp_ros.sim.demonstrators import RATE
 from esgp_ros.sim.engine import RENDERING_ADVICE, mujoco
-from esgp_ros.sim.scenes import ARM_JOINTS, ICUB_EXECUTOR, TABLE_HEIGHT, Scene
+from esgp_ros.sim.scenes import ARM_JOINTS, FRAME, ICUB_EXECUTOR, TABLE_HEIGHT, Scene
 from esgp_ros.vision.camera import Camera
 from esgp_ros.vision.stereo import StereoRig
 
@@ -39,8 +41,10 @@ class World:
         self.model, self._welded = icub.build()
         self.data = mujoco.MjData(self.model)
         self.stamp = FRAME_NS
-        self.data.qpos[:] = icub.HOME
-        self.controller = TrajectoryController(ARM_JOINTS, icub.HOME)
+        chain = parse_chain(icub.urdf_text(), FRAME, ICUB_EXECUTOR.tip_link).locked(self._welded)
+        start = map_positions(np.array(scene.start), ICUB_EXECUTOR)
+        self.data.qpos[:] = self._home = ik.solve(chain, icub.HOME, start).positions
+        self.controller = TrajectoryController(ARM_JOINTS, self._home, seed=seed)
         self.scene = scene
         self._eyes = self.renderer(icub.EYE_SIZE)
         self._eye_options = mujoco.MjvOption()
@@ -96,12 +100,12 @@ class World:
     def step(self) -> None:
         """Advance by one camera frame."""
         times = self.stamp / 1e9 + icub.TIMESTEP * np.arange(_STEPS_A_FRAME)
-        positions, velocities = self.controller.sample(times)
-        # The lead cancels the drag of the servo's damping, as velocity feed-forward does.
-        setpoints = positions + icub.DAMPING / icub.STIFFNESS * velocities
-        self.trace = np.empty_like(setpoints)
-        for setpoint, reached in zip(setpoints, self.trace, strict=True):
-            self.data.ctrl[:] = setpoint
+        self.trace = np.empty((len(times), len(ARM_JOINTS)))
+        for time, reached in zip(times, self.trace, strict=True):
+            self.controller.measured = self.data.qpos.copy(), self.data.qvel.copy()
+            [position], [velocity] = self.controller.advance([time])
+            # The lead cancels the drag of the servo's damping, as velocity feed-forward does.
+            self.data.ctrl[:] = position + icub.DAMPING / icub.STIFFNESS * velocity
             mujoco.mj_step(self.model, self.data)
             reached[:] = self.data.qpos
         self.stamp += FRAME_NS
@@ -114,9 +118,9 @@ class World:
         return left, right
 
     def go_home(self, seconds: float) -> None:
-        """Command the arm back to its first posture."""
+        """Command the arm back to where the scene starts."""
         now = self.stamp / 1e9
-        self.controller.follow(now, ARM_JOINTS, [now + seconds], [icub.HOME], [0 * icub.HOME])
+        self.controller.send(now, 0.0, ARM_JOINTS, [seconds], [self._home], [0 * self._home])
 
     def place_hand(self, marker: Array | None) -> None:
         """Put the demonstrator's marker at a point (3,), or take their arm out of sight."""

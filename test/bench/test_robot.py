@@ -10,7 +10,20 @@ need_simulator()
 
 
 def test_the_closed_loop_hits_the_target_in_both_modes_within_every_limit(tmp_path):
-    assert main(["bench", "robot", "--quick", "--json", str(tmp_path / "rows.json")]) == 0
+    assert (
+        main(
+            [
+                "bench",
+                "robot",
+                "--quick",
+                "--methods",
+                "follow,complete",
+                "--json",
+                str(tmp_path / "rows.json"),
+            ]
+        )
+        == 0
+    )
     rows = json.loads((tmp_path / "rows.json").read_text())
     for mode in ("follow", "complete"):
         figures = {row["metric"]: row["value"] for row in rows if row["method"] == mode}

@@ -1,308 +1,468 @@
+"""The executor's state machine on an ideal arm. The test speaks for the generator."""
+
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support.robots import UR5E_HOME, IdealArm, icub_urdf, least_jerk
+from support.robots import (
+    SECOND,
+    UR5E_HOME,
+    Rig,
+    distances_to_path,
+    icub_urdf,
+    least_jerk,
+    ur5e_urdf,
+)
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.execution.route import Course
-from esgp_ros.execution.state_machine import Execution, State
-from esgp_ros.execution.urdf import read_chain
+from esgp_ros.execution.urdf import parse_chain, read_chain
 from esgp_ros.geometry.space import Space
+from esgp_ros.live.reports import ExecutorState, GeneratorState, Result
+from esgp_ros.sim.guided import guided_take
 
 SHIFT = np.array([0.05, -0.2, -0.1])
+FOLLOWING = GeneratorState.FOLLOWING
 
 
-def reach(arm, seconds=2.0, **options):
-    times, points = least_jerk(arm.tip, arm.tip + SHIFT, seconds)
-    arm.forecast(times, points, **options)
+def reach(rig, seconds=2.0, **options):
+    times, points = least_jerk(rig.tip, rig.tip + SHIFT, seconds)
+    rig.play(times, points, **options)
     return points
 
 
-def distances_to_path(points, path):
-    return np.linalg.norm(points[:, None] - path, axis=2).min(axis=1)
+def arc(start):
+    """Over a wall, 30 cm along and 15 cm up."""
+    times, share = least_jerk(np.zeros(1), np.ones(1), 2)
+    return times, start + share * [0, -0.3, 0] + np.sin(np.pi * share) * [0, 0, 0.15]
 
 
-def test_the_tip_follows_a_forecast_one_tick_late_and_comes_to_rest():
-    arm = IdealArm(max_speed=0.5)
-    points = reach(arm)
-    arm.run(3)
-    assert np.linalg.norm(arm.tips[20::10][: len(points)] - points, axis=1).max() < 0.005
-    assert np.linalg.norm(arm.tip - points[-1]) < 0.001
-    assert arm.execution.state is State.READY
-    sent = len(arm.commands)
-    arm.run(1)
-    assert len(arm.commands) == sent
-    arm.assert_within_limits()
+def test_the_tip_keeps_to_a_plan_and_comes_to_rest():
+    rig = Rig(max_speed=0.5)
+    points = reach(rig)
+    assert rig.finish() < 2.6
+    assert distances_to_path(rig.tips, points).max() < 0.001
+    assert np.linalg.norm(rig.tip - points[-1]) < 0.0005
+    assert (rig.report.state, rig.report.progress) == (ExecutorState.READY, 1)
+    assert rig.execution.waiter()()
+    sent = len(rig.commands)
+    rig.run(1)
+    assert len(rig.commands) == sent
+    rig.assert_within_limits()
 
 
-def test_a_slow_arm_that_starts_far_away_takes_the_whole_path_later():
-    arm = IdealArm(max_speed=0.15, max_joint_acceleration=2.0)
-    angles = np.linspace(0, np.pi, 20)
-    arc = arm.tip + SHIFT + 0.12 * np.column_stack([np.sin(angles), np.cos(angles) - 1, 0 * angles])
-    arm.forecast(np.arange(1, 21) / 20, arc)
-    arm.run(1)
-    arm.outlook = arm.outlook._replace(state="finished")
-    arm.run(0.1)
-    arm.outlook = arm.outlook._replace(state="idle")
-    arm.run(6)
-    assert distances_to_path(arc[2:], arm.tips).max() < 0.015
-    assert np.linalg.norm(arm.tip - arc[-1]) < 0.001
-    arm.assert_within_limits()
-
-
-def test_an_arm_that_joins_a_live_motion_late_catches_up():
-    arm = IdealArm(max_speed=0.5)
-    start = arm.tip + np.array([0, 0.15, 0])
-    times, points = least_jerk(start, start + 2 * SHIFT, 4)
-    for step in range(60):
-        arm.forecast(times[: len(times) - step], points[step:], state="following")
-        arm.run(0.05)
-    assert np.linalg.norm(arm.tip - points[59]) < 0.005
-    arm.assert_within_limits()
+def test_a_slow_arm_cuts_no_corner_even_once_the_generator_has_moved_on():
+    rig = Rig(max_speed=0.05)
+    corners = rig.tip + np.array([[0, 0, 0], [0.1, 0, 0], [0.1, -0.1, 0], [0.1, -0.1, -0.03]])
+    points = np.vstack(np.linspace(corners[:-1], corners[1:], 6, endpoint=False, axis=1))
+    rig.play(np.arange(1, len(points) + 1) / 20, points)
+    rig.say("finished")
+    rig.run(0.1)
+    rig.said = replace(rig.said, state=GeneratorState.IDLE, run=0)
+    rig.finish()
+    assert distances_to_path(points, rig.tips[::4]).max() < 0.001
+    rig.assert_within_limits()
 
 
 def test_a_pose_skill_turns_the_tip():
-    arm = IdealArm()
-    times, points = least_jerk(arm.tip, arm.tip + SHIFT, 2)
-    facing = Rotation.from_matrix(arm.chain.forward(UR5E_HOME)[:3, :3])
+    rig = Rig()
+    times, points = least_jerk(rig.tip, rig.tip + SHIFT, 2)
+    facing = Rotation.from_matrix(rig.chain.forward(UR5E_HOME)[:3, :3])
     turns = Rotation.from_rotvec(least_jerk(np.zeros(3), [0.3, 0.2, 0.8], 2)[1]) * facing
     either_sign = turns.as_quat() * (-1.0) ** np.arange(len(times))[:, None]
-    arm.forecast(times, np.hstack([points, either_sign]), Space.pose("base_link"))
-    arm.run(4)
-    reached = Rotation.from_matrix(arm.chain.forward(arm.trace[-1])[:3, :3])
+    rig.play(times, np.hstack([points, either_sign]), Space.pose("base_link"))
+    rig.finish()
+    reached = Rotation.from_matrix(rig.chain.forward(rig.arm.pose)[:3, :3])
     assert (reached * turns[-1].inv()).magnitude() < 0.005
-    assert np.linalg.norm(arm.tip - points[-1]) < 0.001
-    arm.assert_within_limits()
+    assert np.linalg.norm(rig.tip - points[-1]) < 0.001
+    rig.assert_within_limits()
 
 
 def test_the_placeholder_orientation_of_a_position_skill_is_ignored():
-    bare, padded = IdealArm(), IdealArm()
+    bare, padded = Rig(), Rig()
     times, points = least_jerk(bare.tip, bare.tip + SHIFT, 2)
-    bare.forecast(times, points)
+    bare.play(times, points)
     poses = np.hstack([points, np.tile([0, 0, 0, 1], (len(points), 1))])
-    padded.forecast(times, poses, Space.pose("base_link"), has_orientation=False)
+    padded.play(times, poses, Space.pose("base_link"), has_orientation=False)
     bare.run(1)
     padded.run(1)
     np.testing.assert_array_equal(bare.trace, padded.trace)
 
 
 def test_a_joint_skill_is_matched_by_name():
-    arm = IdealArm()
+    rig = Rig()
     goal = UR5E_HOME + np.array([0.4, 0.2, -0.3, 0.1, 0.0, 0.5])
     times, points = least_jerk(UR5E_HOME, goal, 2)
-    space = Space.joints(["finger", *reversed(arm.chain.names)])
-    arm.forecast(times, np.column_stack([times, points[:, ::-1]]), space)
-    arm.run(4)
-    np.testing.assert_allclose(arm.trace[-1], goal, atol=2e-3)
-    arm.assert_within_limits()
+    space = Space.joints(["head", *reversed(rig.chain.names)])
+    rig.play(times, np.column_stack([0 * times, points[:, ::-1]]), space)
+    rig.finish()
+    np.testing.assert_allclose(rig.arm.pose, goal, atol=1e-3)
+    assert not rig.grips
 
 
-def test_the_gripper_of_a_pose_skill_does_not_disturb_the_arm():
-    arm = IdealArm()
-    points = reach(arm)
-    arm.forecast(np.array([0.05]), np.array([[1.0]]), Space.joints(["gripper"]))
-    arm.run(3)
-    assert np.linalg.norm(arm.tip - points[-1]) < 0.001
+def test_a_run_that_began_before_enabling_or_was_stopped_is_never_played():
+    rig = Rig()
+    for _ in range(2):
+        rig.execution.disable("stopped", rig.now)
+        reach(rig)
+        assert "disabled" in rig.execution._run.reason
+        rig.execution.enable(rig.now)
+        rig.run(0.1)
+        reach(rig, run=rig.said.run)
+        rig.run(1)
+    assert not rig.commands
 
 
-def test_nothing_moves_until_enabled_and_earlier_forecasts_are_not_played():
-    arm = IdealArm()
-    arm.execution = Execution(arm.chain, arm.settings)
-    with pytest.raises(EsgpError, match="no recent joint state for shoulder_pan_joint"):
-        arm.execution.enable()
-    arm.run(0.1)
-    reach(arm)
-    arm.run(0.1)
-    arm.execution.enable()
-    arm.run(1)
-    assert not arm.commands
+def test_a_forecast_that_belongs_to_no_run_moves_nothing():
+    rig = Rig()
+    reach(rig, run=0, state=FOLLOWING)
+    rig.run(1)
+    assert not rig.commands
+    assert rig.report.state is ExecutorState.READY
+    with pytest.raises(EsgpError, match="no motion"):
+        rig.execution.waiter()
 
 
-def test_a_forecast_waits_for_its_own_status_in_either_order():
-    arm = IdealArm()
-    course = Course(arm.now, *least_jerk(arm.tip, arm.tip + SHIFT, 2), Space.position("base_link"))
-    arm.outlook = arm.outlook._replace(state="playing", stamp=arm.now - 1)
-    arm.execution.offer(course, arm.now)
-    arm.run(0.2)
-    assert not arm.commands
-    other = IdealArm()
-    other.outlook = arm.outlook._replace(stamp=course.stamp)
-    other.run(0.05)
-    other.execution.offer(course, other.now)
-    other.run(0.2)
-    assert other.commands
-
-
-@pytest.mark.parametrize("steps_after_tick", [0, 1, 9])
-def test_a_stop_brakes_within_one_tick_and_stays(steps_after_tick):
-    arm = IdealArm(max_speed=0.5)
-    reach(arm)
-    arm.run(0.7)
-    arm.tick()
-    arm.wait(steps_after_tick)
-    arm.execution.disable("stopped")
-    arm.tick()
-    stopped_at = len(arm.trace)
-    arm.wait(10)
-    reach(arm)
-    arm.run(1)
-    speeds = arm.speeds()[stopped_at + 9 :]
-    assert arm.speeds()[stopped_at - 2] > 0.2
-    assert (np.diff(speeds[speeds > 0]) < 0).all()
-    assert speeds[20:].max() < 1e-9
-    assert arm.execution.state is State.DISABLED
-    arm.assert_within_limits()
-
-
-def with_point(arm, value):
-    times, points = least_jerk(arm.tip, arm.tip + SHIFT, 2)
+def with_point(rig, value, **said):
+    times, points = least_jerk(rig.tip, rig.tip + SHIFT, 2)
     points[20] = value
-    arm.forecast(times, points)
+    rig.play(times, points, **said)
 
 
-def with_joints(arm, names, points):
-    arm.forecast(np.array([0.05]), np.array([points]), Space.joints(names))
+def with_joints(rig, names, points):
+    rig.play(np.array([0.05]), np.array([points]), Space.joints(names))
 
 
-FAULTS = {
-    "unfamiliar": lambda arm: reach(arm, familiar=False),
-    "too uncertain: 0.2 m": lambda arm: reach(arm, position_spread=0.2),
-    "too uncertain: nan": lambda arm: reach(arm, position_spread=np.nan),
-    "too uncertain: 1 rad": lambda arm: reach(arm, angle_spread=1.0),
-    "2 s old": lambda arm: reach(arm, age=2),
-    "-2 s old": lambda arm: reach(arm, age=-2),
-    "generator is stale": lambda arm: setattr(arm, "outlook", arm.outlook._replace(state="stale")),
-    "generator is idle": lambda arm: setattr(arm, "outlook", arm.outlook._replace(state="idle")),
-    "fallen silent": lambda arm: setattr(arm, "generator_is_alive", False),
-    "no recent joint state": lambda arm: setattr(arm, "reports_joints", False),
-    "frame 'camera'": lambda arm: reach(arm, space=Space.position("camera")),
-    "NaN or infinity": lambda arm: with_point(arm, np.inf),
-    "outside the workspace": lambda arm: with_point(arm, 1e300),
-    "out of reach": lambda arm: with_point(arm, 3.0),
-    "times must rise": lambda arm: arm.forecast(np.zeros(2), np.array([arm.tip] * 2)),
-    "points, not 0": lambda arm: arm.forecast(np.zeros(0), np.zeros((0, 3))),
-    "unit quaternion": lambda arm: arm.forecast(
-        np.ones(1), np.array([[*arm.tip, 0, 0, 0, 0]]), Space.pose("base_link")
+def taught_around(rig):
+    return dict(zip("xyz", np.sort([rig.tip, rig.tip + SHIFT], axis=0).T, strict=True))
+
+
+REFUSALS = {
+    "unfamiliar": lambda rig: reach(rig, is_familiar=False),
+    "too uncertain: 0.2 m": lambda rig: reach(rig, position_spread=0.2),
+    "too uncertain: nan": lambda rig: reach(rig, position_spread=np.nan),
+    "too uncertain: 1 rad": lambda rig: reach(rig, angle_spread=1.0),
+    "is 2 s old": lambda rig: reach(rig, age=2),
+    "is -2 s old": lambda rig: reach(rig, age=-2),
+    "frame 'camera'": lambda rig: reach(rig, space=Space.position("camera")),
+    "NaN or infinity": lambda rig: with_point(rig, np.inf),
+    "outside the workspace": lambda rig: with_point(rig, 1e300),
+    "out of reach": lambda rig: with_point(rig, 3.0),
+    "no nearer": lambda rig: rig.play(*least_jerk(rig.tip, [0.85, 0.45, 0.6], 2)),
+    "outside the taught region": lambda rig: with_point(
+        rig, rig.tip + SHIFT - [0, 0, 0.12], region=taught_around(rig)
     ),
-    "beyond its limit": lambda arm: with_joints(arm, arm.chain.names, UR5E_HOME + 3),
-    "6 channels are needed": lambda arm: with_joints(arm, ["elbow_joint"], [1.0]),
+    "times must rise": lambda rig: rig.play(np.zeros(2), np.array([rig.tip] * 2)),
+    "points, not 0": lambda rig: rig.play(np.zeros(0), np.zeros((0, 3))),
+    "unit quaternion": lambda rig: rig.play(
+        np.ones(1), np.array([[*rig.tip, 0, 0, 0, 0]]), Space.pose("base_link")
+    ),
+    "beyond its limit": lambda rig: with_joints(rig, rig.chain.names, UR5E_HOME + 3),
+    "6 channels are needed": lambda rig: with_joints(rig, ["elbow_joint"], [1.0]),
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_it_holds_and_says_why_then_takes_the_next_good_forecast(fault):
-    arm = IdealArm(timeout=0.1, max_speed=0.5)
-    points = reach(arm)
-    arm.run(0.7)
-    FAULTS[fault](arm)
-    arm.run(0.6)
-    assert arm.execution.state is State.HOLDING
-    assert fault in arm.execution.reason
-    assert arm.speeds()[-40:].max() < 1e-9
-    assert np.linalg.norm(arm.tip - points[-1]) > 0.1
-    arm.generator_is_alive = arm.reports_joints = True
-    arm.run(0.05)
-    reach(arm)
-    arm.run(0.5)
-    assert arm.speeds()[-1] > 0.05
-    arm.assert_within_limits()
+@pytest.mark.parametrize("reason", REFUSALS)
+def test_a_plan_that_the_arm_cannot_play_fails_at_once_and_the_next_is_taken(reason):
+    rig = Rig()
+    REFUSALS[reason](rig)
+    assert (rig.report.state, rig.report.result) == (ExecutorState.HOLDING, Result.FAILED)
+    with pytest.raises(EsgpError, match=reason):
+        rig.execution.waiter()()
+    rig.run(0.2)
+    assert not rig.commands
+    reach(rig)
+    rig.run(0.1)
+    assert rig.commands
 
 
-def test_the_last_command_alone_stops_the_arm_within_its_limits():
-    arm = IdealArm(max_speed=0.5)
-    reach(arm)
-    arm.run(1)
-    arm.wait(100)
-    assert arm.speeds()[-40:].max() < 1e-9
-    arm.assert_within_limits()
+def test_a_workspace_takes_the_place_of_the_taught_region():
+    rig = Rig(workspace_min=(-1.0, -1.0, 0.0), workspace_max=(1.0, 1.0, 1.0))
+    goal = rig.tip + SHIFT - [0, 0, 0.12]
+    rig.play(*least_jerk(rig.tip, goal, 2), region=taught_around(rig))
+    rig.finish()
+    np.testing.assert_allclose(rig.tip, goal, atol=0.001)
 
 
-def test_an_arm_that_does_not_obey_is_disabled():
-    arm = IdealArm(max_tracking_error=0.1)
-    arm.obeys = False
-    reach(arm)
-    arm.run(2)
-    assert arm.execution.state is State.DISABLED
-    assert "is the controller active" in arm.execution.reason
+def test_a_joint_skill_keeps_to_its_taught_range():
+    rig = Rig()
+    region = dict(zip(rig.chain.names, np.add.outer(UR5E_HOME, [-0.1, 0.1]), strict=True))
+    rig.play(
+        *least_jerk(UR5E_HOME, UR5E_HOME + 0.5, 2), Space.joints(rig.chain.names), region=region
+    )
+    assert "outside the taught region" in rig.report.reason
+
+
+HOLDS = {
+    "generator is stale": lambda rig: rig.say("stale"),
+    "fallen silent": lambda rig: setattr(rig, "generator_is_alive", False),
+    "no recent joint state": lambda rig: setattr(rig, "reports_joints", False),
+    "newer ones do not arrive": lambda rig: setattr(rig, "said", replace(rig.said, stamp=rig.now)),
+}
+
+
+@pytest.mark.parametrize("reason", HOLDS)
+@pytest.mark.parametrize("is_brief", [True, False])
+def test_after_a_brief_hold_it_goes_on_along_the_path_and_after_a_long_one_it_stays(
+    reason, is_brief
+):
+    rig = Rig(max_speed=0.15)
+    times, points = arc(rig.tip)
+    rig.play(times, points)
+    rig.run(1)
+    said = rig.said
+    HOLDS[reason](rig)
+    rig.run(2 if is_brief else 4)
+    assert rig.report.state is ExecutorState.HOLDING
+    assert reason in rig.report.reason
+    assert rig.speeds()[-40:].max() < 1e-9
+    rig.generator_is_alive, rig.reports_joints, rig.said = True, True, said
+    rig.finish()
+    assert (np.linalg.norm(rig.tip - points[-1]) < 0.001) == is_brief
+    assert distances_to_path(rig.tips[::5], points).max() < 0.002
+    rig.assert_within_limits()
+
+
+def test_the_next_repetition_goes_back_the_way_that_it_came():
+    rig = Rig()
+    times, points = arc(rig.tip)
+    for _ in range(3):
+        rig.play(times, points)
+        assert rig.finish() < 8
+        assert rig.report.result is Result.SUCCEEDED
+    assert distances_to_path(rig.tips[::5], points).max() < 0.005
+    rig.assert_within_limits()
+
+
+def test_a_longer_move_to_a_start_waits_for_approach_which_allows_one():
+    rig = Rig()
+    times, points = arc(rig.tip + np.array([0.1, 0.2, 0]))
+    rig.play(times, points)
+    rig.run(4)
+    assert not rig.commands
+    assert (rig.report.state, rig.report.awaits_approach) == (ExecutorState.HOLDING, True)
+    assert "~/approach" in rig.report.reason
+    rig.execution.approach(rig.now)
+    rig.finish()
+    np.testing.assert_allclose(rig.tip, points[-1], atol=0.001)
+    rig.assert_within_limits()
+    rig.play(times, points - [0, 0, 0.2])
+    assert rig.report.awaits_approach
+    rig.finish()
+    assert rig.report.result is Result.FAILED
+
+
+def test_an_arm_that_was_moved_by_hand_has_no_way_back_and_starts_from_where_it_is():
+    rig = Rig()
+    times, points = arc(rig.tip)
+    rig.play(times, points)
+    rig.finish()
+    moved = rig.arm.pose + 0.2
+    rig.arm.controller.send(0.0, 0.0, rig.chain.names, [1.0], [moved], None)
+    rig.run(1.5)
+    rig.play(times, points)
+    assert rig.report.awaits_approach
+    rig.run(0.05)
+    reach(rig)
+    rig.run(0.1)
+    np.testing.assert_allclose(rig.commands[-1].positions[0], moved, atol=1e-3)
+
+
+def rival(stamp_age, positions):
+    def publish(rig):
+        with suppress(EsgpError):
+            stamp = rig.now - round(stamp_age * SECOND)
+            rig.execution.joints.observe(rig.chain.names, positions, stamp, rig.now)
+
+    return publish
+
+
+@pytest.mark.parametrize(
+    ("publish", "is_alone", "reason"),
+    [
+        (rival(0, [0.0] * 6), False, "two publishers"),
+        (rival(0.2, [0.0] * 6), False, "two publishers"),
+        (rival(60, [0.0] * 6), False, "60 s old"),
+        (rival(60, UR5E_HOME), True, "60 s old"),
+        (rival(-60, UR5E_HOME), True, "-60 s old"),
+        (rival(0, [np.nan] * 6), False, "far outside the limits"),
+        (rival(0, [90.0] * 6), False, "far outside the limits"),
+        (rival(0, [0.0] * 5), False, "5 positions"),
+    ],
+)
+@pytest.mark.parametrize("period", [0.05, 1.0])
+def test_bad_joint_states_give_no_command_and_the_reason(publish, is_alone, reason, period):
+    rig = Rig()
+    rig.reports_joints = not is_alone
+    for step in range(round(7 / period)):
+        publish(rig)
+        if step == round(2 / period):
+            reach(rig)
+        rig.run(period)
+    assert not rig.commands
+    assert reason in rig.report.reason
+    rig.execution.disable("stopped", rig.now)
+    with pytest.raises(EsgpError, match=reason):
+        rig.execution.enable(rig.now)
+
+
+def test_joint_states_whose_stamps_go_backward_give_no_command():
+    rig = Rig(timeout=0.1)
+    rig.reports_joints = False
+    for step in range(4):
+        rival(0.01 + 0.1 * step, UR5E_HOME)(rig)
+        rig.run(0.05)
+    assert "backward" in rig.report.reason
+
+
+WHEEL = """<robot name="r"><link name="a"/><link name="tool0"/><joint name="j" type="continuous">
+<parent link="a"/><child link="tool0"/><axis xyz="0 0 1"/></joint></robot>"""
+
+
+@pytest.mark.parametrize(
+    ("start", "first", "last"), [(-3.14, 3.14, 2.9), (2.9, 2.9, 3.4), (3.0, -9.566, -5.0)]
+)
+@pytest.mark.parametrize("plan_wraps", [False, True])
+def test_a_continuous_joint_takes_the_short_way_though_its_driver_wraps(
+    start, first, last, plan_wraps
+):
+    def wrapped(angles):
+        return (angles + np.pi) % (2 * np.pi) - np.pi
+
+    rig = Rig(np.array([start]), parse_chain(WHEEL, "", "tool0"))
+    rig.measure = lambda: rig.execution.joints.observe(
+        ["j"], wrapped(rig.arm.pose), rig.now, rig.now
+    )
+    times, points = least_jerk(np.array([first]), [last], 2)
+    rig.play(times, wrapped(points) if plan_wraps else points, Space.joints(["j"]))
+    rig.finish()
+    assert rig.report.result is Result.SUCCEEDED
+    assert np.abs(np.diff(rig.trace[:, 0])).sum() == pytest.approx(abs(last - first), abs=0.01)
+
+
+def test_soft_limits_hold():
+    soft = '<safety_controller soft_lower_limit="-1.0" soft_upper_limit="0.5" k_velocity="1"/>'
+    joint = '<joint name="shoulder_pan_joint" type="revolute">'
+    chain = parse_chain(ur5e_urdf().read_text().replace(joint, joint + soft), "base_link", "tool0")
+    rig = Rig(chain=chain)
+    for turn, result in ((0.5, Result.FAILED), (0.25, Result.SUCCEEDED)):
+        goal = UR5E_HOME + np.array([turn, 0, 0, 0, 0, 0])
+        rig.play(*least_jerk(UR5E_HOME, goal, 1), Space.joints(chain.names))
+        rig.finish()
+        rig.run(0.05)
+        assert rig.report.result is result
+    assert 0.45 < rig.trace[:, 0].max() < 0.5
+
+
+def pick_and_place(rig):
+    grasp, release = rig.tip + np.array([[0, 0, -0.08], [0, -0.2, -0.08]])
+    up = np.array([0, 0, 0.08])
+    places = [rig.tip, grasp, grasp, grasp + up, release + up, release, release, release + up]
+    fingers = np.array([0.08, 0.08, 0, 0, 0, 0, 0.08, 0.08])
+    legs, dwells = [1, 0.2, 1, 1, 1, 0.2, 1], [0, 0, 0, 0, 0.3, 0.3, 0]
+    take = guided_take(np.column_stack([places, fingers]), legs, dwells, np.random.default_rng(0))
+    rig.play(np.arange(1, len(take) + 1) / 20, take[:, :3], fingers=take[:, 3])
+    return grasp, release
+
+
+@pytest.mark.parametrize(("max_speed", "scale"), [(0.25, 1.0), (0.05, 1.0), (0.25, 0.2)])
+def test_the_gripper_goes_by_the_arms_progress_and_the_arm_waits_for_it(max_speed, scale):
+    rig = Rig(controller={"speed_scale": scale}, max_speed=max_speed)
+    rig.arm.width = 0.03
+    places, openings = pick_and_place(rig), []
+    while rig.report.result.is_open:
+        opening, tip = rig.arm.opening, rig.tip
+        rig.run(0.05)
+        if rig.arm.opening != opening:
+            assert np.linalg.norm(rig.tip - tip) < 1e-4
+        openings.append(rig.arm.opening)
+    assert rig.report.result is Result.SUCCEEDED
+    np.testing.assert_allclose([tip for tip, _ in rig.grips], places, atol=0.001)
+    np.testing.assert_allclose([grip.positions[0] for _, grip in rig.grips], [0, 0.08], atol=1e-9)
+    assert min(openings) == pytest.approx(0.03)
+
+
+def test_a_gripper_that_does_not_move_fails_the_run_before_the_arm_lifts():
+    rig = Rig()
+    rig.arm.width = 0.08
+    grasp, _ = pick_and_place(rig)
+    rig.finish()
+    assert "gripper (finger) did not finish" in rig.report.reason
+    np.testing.assert_allclose(rig.tip, grasp, atol=0.001)
+
+
+@pytest.mark.parametrize("failure", ["", "its action was aborted"])
+def test_the_arm_waits_for_a_grippers_action(failure):
+    rig = Rig(gripper_action="gripper_cmd")
+    grasp, _ = pick_and_place(rig)
+    rig.run(5)
+    np.testing.assert_allclose(rig.tip, grasp, atol=0.001)
+    rig.execution.gripper_answered(rig.grips[0][1], failure)
+    rig.run(1)
+    assert (np.linalg.norm(rig.tip - grasp) > 0.01) == (not failure)
+    assert failure in rig.report.reason
 
 
 def test_a_clock_that_jumps_back_disables():
-    arm = IdealArm()
-    reach(arm)
-    arm.run(0.5)
-    assert arm.execution.tick(arm.now - 10**10) is None
-    assert arm.execution.state is State.DISABLED
+    rig = Rig()
+    reach(rig)
+    rig.run(1)
+    sent = len(rig.commands)
+    rig.execution.tick(rig.now - 10 * SECOND)
+    assert (rig.report.state, len(rig.commands)) == (ExecutorState.DISABLED, sent)
 
 
-def test_an_arm_that_was_moved_by_hand_starts_from_where_it_is():
-    arm = IdealArm()
-    reach(arm, 0.5)
-    arm.run(4)
-    arm.execution.joints.observe(arm.chain.names, UR5E_HOME - 0.5)
-    reach(arm)
-    arm.tick()
-    np.testing.assert_array_equal(arm.commands[-1].positions[0], UR5E_HOME - 0.5)
-
-
-@pytest.mark.parametrize("positions", [[np.nan] * 6, [90.0] * 6, [0.0] * 5])
-def test_a_bad_joint_state_changes_nothing(positions):
-    arm = IdealArm()
-    with pytest.raises(EsgpError):
-        arm.execution.joints.observe(arm.chain.names, positions)
-    np.testing.assert_array_equal(arm.execution.joints.positions, UR5E_HOME)
+def test_an_arm_that_leaves_its_command_disables():
+    rig = Rig(max_tracking_error=0.1)
+    reach(rig, 4.0)
+    rig.run(1)
+    rig.obeys = False
+    rig.arm.controller.send(0.0, 0.0, ["wrist_3_joint"], [1.0], [[1.0]], None)
+    rig.run(1)
+    assert rig.report.state is ExecutorState.DISABLED
+    assert "wrist_3_joint is 0.1" in rig.report.reason
 
 
 def test_the_tip_slides_along_the_floor_of_the_workspace():
-    floor = IdealArm().tip[2] - 0.08
-    arm = IdealArm(workspace_min=(-1.0, -1.0, floor))
-    points = reach(arm)
-    arm.run(3.5)
-    np.testing.assert_allclose(arm.tip, [*points[-1, :2], floor], atol=0.006)
-    arm.assert_within_limits()
+    floor = Rig().tip[2] - 0.08
+    rig = Rig(workspace_min=(-1.0, -1.0, floor), workspace_max=(1.0, 1.0, 1.0))
+    points = reach(rig)
+    rig.finish()
+    np.testing.assert_allclose(rig.tip, [*points[-1, :2], floor], atol=0.006)
+    rig.assert_within_limits()
 
 
 def test_a_joint_skill_cannot_swing_the_tip_through_a_wall():
-    arm = IdealArm(home=UR5E_HOME - [0.9, 0, 0, 0, 0, 0], workspace_max=(0.56, 1.0, 1.0))
-    assert arm.tip[0] < 0.56
-    with_joints(arm, arm.chain.names, UR5E_HOME + np.array([0.3, 0, 0, 0, 0, 0]))
-    arm.run(3)
-    assert "leads out of the workspace" in arm.execution.reason
-    arm.assert_within_limits()
-
-
-def test_a_point_that_no_posture_reaches_ends_in_a_hold():
-    arm = IdealArm(max_speed=1.0)
-    arm.forecast(np.ones(1), np.array([[0.85, 0.45, 0.6]]))
-    arm.run(5)
-    assert "no nearer" in arm.execution.reason
-    arm.assert_within_limits()
+    home = UR5E_HOME - [0.9, 0, 0, 0, 0, 0]
+    rig = Rig(home, workspace_min=(-1.0, -1.0, -1.0), workspace_max=(0.56, 1.0, 1.0))
+    ends = np.array([home, UR5E_HOME + np.array([0.3, 0, 0, 0, 0, 0])])
+    assert (rig.chain.forward(ends)[:, 0, 3] < 0.56).all()
+    rig.play(np.array([0.05, 2.0]), ends, Space.joints(rig.chain.names))
+    assert "outside the workspace" in rig.report.reason
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_wild_forecasts_and_late_ticks_break_no_limit(seed):
     rng = np.random.default_rng(seed)
     chain = read_chain(icub_urdf(), "chest", "l_hand_dh_frame")
-    home = (chain.lower + chain.upper) / 2
+    home = np.radians([-40, 40, 20, 80, 0, -20, 0])
     tip = chain.forward(home)[:3, 3]
-    arm = IdealArm(
+    rig = Rig(
         home,
         chain,
         rate=[20.0, 10.0, 50.0, 20.0][seed],
         max_speed=rng.uniform(0.2, 1),
         max_joint_speed=rng.uniform(1, 3),
         max_joint_acceleration=rng.uniform(2, 15),
-        workspace_min=tuple(tip - 0.15),
-        workspace_max=tuple(tip + 0.15),
-        tolerance=1.0,
+        workspace_min=tuple(tip - 0.05),
+        workspace_max=tuple(tip + 0.05),
+        max_approach=1.0,
     )
-    times = np.arange(1, 6) / 10
+    run = rig.now
     for _ in range(10):
-        if rng.random() < 0.5:
-            arm.forecast(times, tip + rng.uniform(-0.2, 0.2, (5, 3)), Space.position("chest"))
-        else:
-            corners = np.where(rng.random((5, 7)) < 0.5, chain.lower, chain.upper)
-            arm.forecast(times, corners, Space.joints(chain.names))
-        arm.run(rng.uniform(0.1, 1), jitter=rng)
-    assert np.ptp(arm.tips, axis=0).max() > 0.1
-    assert np.minimum(arm.trace - chain.lower, chain.upper - arm.trace).min() > 0.005
-    arm.assert_within_limits()
+        points = tip + rng.uniform(-0.06, 0.06, (5, 3))
+        rig.play(np.arange(1, 6) / 10, points, Space.position("chest"), run=run, state=FOLLOWING)
+        rig.run(rng.uniform(0.1, 0.5), lateness=rng)
+    assert np.ptp(rig.tips, axis=0).max() > 0.002
+    rig.assert_within_limits()

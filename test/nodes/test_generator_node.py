@@ -279,10 +279,13 @@ def test_silence_is_reported_with_the_counts(follow):
     assert "no input on /marker for 5 s; received /marker: " in follow.node.output
 
 
-def test_complete_plays_points_from_another_frame_one_setpoint_a_step(complete):
-    stamp = complete.hand.begin(REACH[:3] - SHIFT, frame="camera")
-    expected = complete.library.forecast(REACH[:3])
-    np.testing.assert_allclose(complete.played(), expected.mean, atol=1e-7)
+def test_complete_plays_the_plan_for_points_in_another_frame_one_setpoint_a_step(complete):
+    prefix = REACH[: 1 + np.argmax(np.linalg.norm(REACH - REACH[0], axis=1) > 0.04)]
+    stamp, session = complete.hand.begin(prefix - SHIFT, frame="camera"), complete.library.session()
+    session.observe_all((step / 20, point, None) for step, point in enumerate(prefix))
+    expected = session.plan()
+    np.testing.assert_allclose(complete.played(), expected.points, atol=1e-7)
+    np.testing.assert_allclose(complete.mean(stamp), expected.points, atol=1e-7)
     stamps = [nanoseconds(setpoint.header.stamp) - stamp for setpoint in complete.setpoints]
     np.testing.assert_allclose(stamps, expected.times * 1e9, atol=2)
     last = complete.setpoints[-1]
@@ -290,11 +293,9 @@ def test_complete_plays_points_from_another_frame_one_setpoint_a_step(complete):
     np.testing.assert_allclose(covariance_of(last)[:3, :3], expected.covariance[-1], atol=1e-9)
 
 
-def test_run_plays_again_from_the_latest_point_to_a_goal_in_another_frame(complete):
+def test_run_plays_from_the_latest_point_to_a_goal_in_another_frame(complete):
     assert complete.set(skill="reach", speed=2).successful
-    complete.hand.begin(REACH[[0, 0, 0]])
-    complete.played()
-    complete.setpoints.clear()
+    complete.mean(complete.hand.begin(REACH[[0, 0, 0]]))
     goal = CUP + np.array([0.06, 0, 0])
     assert complete.graph.call("generator/run").success
     complete.send_goal(goal - SHIFT, frame="camera")

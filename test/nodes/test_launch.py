@@ -67,9 +67,10 @@ def test_imitate_listens_to_the_source_that_suits_the_model(graph, launch):
 
     names = ["shoulder", "elbow", "wrist"]
     skill_of(reach, Space.joints(names)).save(graph.folder / "arm.esgp")
-    launch("imitate.launch.py", "model:=arm.esgp", "mode:=complete")
+    launch("imitate.launch.py", "model:=arm.esgp")
     arm = Player(graph.publisher(JointState, "joint_states"), build)
     outputs = Outputs(graph)
     assert outputs.at(arm.begin(typical(reach)[:3], frame=""), outputs.joints).joint_names == names
+    assert graph.call("generator/run").success
     outputs.wait_until("state", "finished")
     assert "tracker" not in graph.probe.get_node_names()

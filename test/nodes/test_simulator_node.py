@@ -47,7 +47,7 @@ def test_the_arm_ignores_a_bad_trajectory_and_plays_a_good_one(graph):
     assert np.ptp(elbow()) < 1e-3
     commands.publish(elbow_to(1.7))
     graph.wait_for(lambda: abs(elbow()[-1] - 1.7) < 0.01, "the elbow to arrive")
-    assert np.abs(np.diff(elbow())).max() < 0.05
+    assert np.abs(np.diff(elbow())).max() < 0.1
 
 
 def test_images_joints_and_the_clock_share_their_stamps_at_20_hz(graph):

@@ -63,10 +63,11 @@ def test_each_reach_maps_to_where_the_arm_can_and_may_go(arm, scene):
 
 def test_the_servos_follow_a_trajectory_and_the_hand_is_where_the_urdf_puts_it(world, arm):
     now, goal = world.stamp / 1e9, icub.HOME + np.array([-0.4, 0.2, 0.3, -0.3, 0.3, -0.2, 0.1])
-    world.controller.follow(now, ARM_JOINTS, [now + 1], [goal], [0 * goal])
-    for step in range(1, 25):
+    world.controller.send(now, 0.0, ARM_JOINTS, [1.0], [goal], [0 * goal])
+    start = world.trace[-1]
+    for share in np.minimum(np.arange(1, 25) / 20, 1):
         world.step()
-        commanded, _ = world.controller.sample(now + step / 20)
+        commanded = start + (goal - start) * share**2 * (3 - 2 * share)
         np.testing.assert_allclose(world.trace[-1], commanded, atol=0.015)
     np.testing.assert_allclose(world.hand, arm.forward(world.trace[-1])[:3, 3], atol=1e-6)
 
@@ -76,7 +77,7 @@ def test_the_table_stops_the_hand(world, arm):
     joints, miss = ik.solve(arm, icub.HOME, below)
     assert miss < 0.01
     now = world.stamp / 1e9
-    world.controller.follow(now, ARM_JOINTS, [now + 1], [joints], [0 * joints])
+    world.controller.send(now, 0.0, ARM_JOINTS, [1.0], [joints], [0 * joints])
     for _ in range(25):
         world.step()
     assert world.data.ncon

@@ -1,20 +1,27 @@
-"""Real robots' URDFs, and an ideal arm that does what an `Execution` tells it."""
+"""Real robots' URDFs, and an ideal UR5e that does what an `Execution` tells it."""
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline
 
-from esgp_ros.execution.route import Course
+from esgp_ros.errors import EsgpError
+from esgp_ros.execution.command import Command
 from esgp_ros.execution.settings import ExecutorSettings
-from esgp_ros.execution.state_machine import Execution, Outlook
+from esgp_ros.execution.state_machine import Execution
 from esgp_ros.execution.urdf import read_chain
 from esgp_ros.geometry.space import Space
+from esgp_ros.live.reports import GeneratorReport, GeneratorState, Trajectory
+from esgp_ros.sim.audit import peak_loads
+from esgp_ros.sim.controller import ControllerSettings
+from esgp_ros.sim.ideal_arm import STEP, IdealArm
 from support.needs import need_modules
 
 UR5E_HOME = np.array([0.3, -1.4, 1.6, -1.8, -1.5, 0.2])
 SECOND = 1_000_000_000
+BASE = Space.position("base_link")
 
 
 def ur5e_urdf():
@@ -22,6 +29,11 @@ def ur5e_urdf():
     import airo_models
 
     return Path(airo_models.get_urdf_path("ur5e"))
+
+
+@cache
+def ur5e():
+    return read_chain(ur5e_urdf(), "base_link", "tool0")
 
 
 def icub_urdf():
@@ -38,23 +50,36 @@ def least_jerk(start, end, seconds):
     return times, start + np.subtract(end, start) * phase**3 * (10 - 15 * phase + 6 * phase**2)
 
 
-class IdealArm:
-    """An enabled UR5e. `trace` holds its joints every 5 ms, splined as a controller would."""
+def distances_to_path(points, path):
+    dense = np.linspace(path[:-1], path[1:], 40).reshape(-1, path.shape[1])
+    return np.array([np.linalg.norm(dense - point, axis=1).min() for point in points])
 
-    STEP = 5_000_000
 
-    def __init__(self, home=UR5E_HOME, chain=None, **settings):
-        self.chain = chain or read_chain(ur5e_urdf(), "base_link", "tool0")
-        self.settings = ExecutorSettings(**settings)
-        self.now = self._origin = 1_780_000_000 * SECOND
-        self.execution = Execution(self.chain, self.settings, lambda: self.now / SECOND)
-        self.outlook = Outlook("idle", 0, True, False, 0.0, 0.0)
-        self.trace = [np.array(home, dtype=float)]
-        self.commands = []
+class Rig:
+    """An enabled executor and its arm. The test speaks for the generator."""
+
+    def __init__(self, home=UR5E_HOME, chain=None, controller=None, seed=0, **settings):
+        self.chain, self.settings = chain or ur5e(), ExecutorSettings(**settings)
+        faults = ControllerSettings(**controller or {})
+        self.arm = IdealArm(self.chain, home, 1_780_000_000 * SECOND, faults, seed)
+        self.execution = Execution(self.chain, self.settings, self.send, lambda: self.now / SECOND)
+        self.said = GeneratorReport(GeneratorState.IDLE)
+        self.commands, self.grips = [], []
         self.generator_is_alive = self.reports_joints = self.obeys = True
-        self._curve = None
-        self.execution.joints.observe(self.chain.names, home)
-        self.execution.enable()
+        self.measure()
+        self.execution.enable(self.now)
+
+    @property
+    def now(self):
+        return self.arm.now
+
+    @property
+    def report(self):
+        return self.execution.report
+
+    @property
+    def trace(self):
+        return np.vstack(self.arm.trace)
 
     @property
     def tips(self):
@@ -62,53 +87,64 @@ class IdealArm:
 
     @property
     def tip(self):
-        return self.chain.forward(self.trace[-1])[:3, 3]
+        return self.arm.tip
 
-    def forecast(self, times, points, space=None, age=0.0, **outlook):
-        course = Course(self.now - round(age * SECOND), times, points, Space.position("base_link"))
-        self.execution.offer(replace(course, space=space or course.space), self.now)
-        self.outlook = Outlook("playing", course.stamp, True, True, 0.01, 0.0)._replace(**outlook)
-        self.execution.hear(self.outlook, self.now)
+    def send(self, command):
+        if isinstance(command, Command):
+            self.commands.append(command)
+        else:
+            self.grips.append((self.tip, command))
+        if self.obeys:
+            self.arm.obey(command)
+
+    def slide(self, scale):
+        self.arm.controller.settings = replace(self.arm.controller.settings, speed_scale=scale)
+
+    def measure(self):
+        with suppress(EsgpError):
+            self.execution.joints.observe(*self.arm.joint_state, self.now)
+
+    def play(self, times, points, space=BASE, fingers=None, age=0.0, **said):
+        """Offer a plan as a new run, unless `said` has another `run` or `state`."""
+        stamp = self.now - round(age * SECOND)
+        self.execution.offer(Trajectory(stamp, times, points, space), self.now)
+        if fingers is not None:
+            beside = Trajectory(stamp, times, fingers[:, None], Space.joints(["finger"]))
+            self.execution.offer(beside, self.now)
+        usual = GeneratorReport(GeneratorState.PLAYING, stamp, stamp, 1 + (fingers is not None))
+        self.said = replace(usual, **{"has_orientation": True, **said})
+        self.execution.hear(self.said, self.now)
+
+    def say(self, state):
+        self.said = replace(self.said, state=GeneratorState(state))
 
     def tick(self):
-        command = self.execution.tick(self.now)
-        if command is None:
-            return
-        self.commands.append(command)
-        if self.obeys:
-            times = command.times + (command.stamp - self._origin) / SECOND
-            self._curve = CubicHermiteSpline(times, command.positions, command.velocities)
+        if self.reports_joints:
+            self.measure()
+        if self.generator_is_alive:
+            self.execution.hear(self.said, self.now)
+        self.execution.tick(self.now)
 
-    def wait(self, steps):
-        times = (self.now - self._origin + self.STEP * np.arange(1, steps + 1)) / SECOND
-        curve = self._curve
-        self.trace.extend(
-            curve(np.minimum(times, curve.x[-1])) if curve else self.trace[-1:] * steps
-        )
-        self.now += steps * self.STEP
-
-    def run(self, seconds, jitter=None):
-        steps = round(SECOND / self.settings.rate / self.STEP)
+    def run(self, seconds, lateness=None):
+        steps = round(1 / self.settings.rate / STEP)
         for _ in range(round(seconds * self.settings.rate)):
-            late = 0 if jitter is None else int(jitter.integers(steps))
-            self.wait(late)
-            if self.reports_joints:
-                self.execution.joints.observe(self.chain.names, self.trace[-1])
-            if self.generator_is_alive:
-                self.execution.hear(self.outlook, self.now)
+            late = 1 if lateness is None else int(lateness.integers(1, steps))
+            self.arm.advance(late)
             self.tick()
-            self.wait(steps - late)
+            self.arm.advance(steps - late)
+
+    def finish(self, limit=120):
+        """Run until the run has a result and the arm is at rest, and return the seconds."""
+        began = self.now
+        while self.report.result.is_open or self.report.is_moving:
+            self.run(1 / self.settings.rate)
+            assert self.now - began < limit * SECOND, self.report
+        return (self.now - began) / SECOND
 
     def speeds(self):
-        return np.abs(np.diff(self.trace, axis=0)).max(axis=1) * SECOND / self.STEP
+        return np.abs(np.diff(self.trace, axis=0)).max(axis=1) / STEP
 
     def assert_within_limits(self):
-        trace, step, settings = np.array(self.trace), self.STEP / SECOND, self.settings
-        assert (trace >= self.chain.lower).all()
-        assert (trace <= self.chain.upper).all()
-        assert self.speeds().max() <= settings.max_joint_speed
-        assert np.abs(np.diff(trace, 2, axis=0)).max() <= settings.max_joint_acceleration * step**2
-        assert np.linalg.norm(np.diff(self.tips, axis=0), axis=1).max() <= settings.max_speed * step
-        assert (self.tips >= settings.workspace_min).all()
-        assert (self.tips <= settings.workspace_max).all()
+        loads = peak_loads(self.trace, STEP, self.chain, self.settings)
+        assert max(loads.values()) <= 1, loads
         assert not any(command.velocities[-1].any() for command in self.commands)

@@ -1,24 +1,29 @@
 """What every node shares: parameters, guarded callbacks, diagnostics and a quiet exit."""
 
+import gc
 import signal
 import sys
 import traceback
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import QoSPolicyKind, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.nodes.common import qos, receipts
+from esgp_ros.nodes.common.configuration import check_given
 from esgp_ros.nodes.common.health import Health
 from esgp_ros.nodes.common.parameters import Changes, Chosen, declare_settings
 
@@ -33,6 +38,7 @@ class EsgpNode(Node):
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         self._health = Health()
+        self._unanswered: dict[Any, Callable[[], bool]] = {}
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.advertise(DiagnosticArray, "/diagnostics", qos.reliable(10))
         self.every(1.0, self._publish_diagnostics, steady=True)
@@ -51,6 +57,10 @@ class EsgpNode(Node):
         if on_change:
             self.add_on_set_parameters_callback(Changes(settings, on_change))
         return settings
+
+    def now(self) -> int:
+        """The ROS time, in nanoseconds."""
+        return int(self.get_clock().now().nanoseconds)
 
     def advertise(self, kind: type, topic: str, profile: QoSProfile | None = None) -> Any:
         return self.create_publisher(
@@ -103,6 +113,37 @@ class EsgpNode(Node):
             return response
 
         self.create_service(kind, name, respond)
+
+    def serve_later(self, name: str, begin: Callable[[], Callable[[], str | None]]) -> None:
+        """Offer a Trigger whose reply may take time, during which the node goes on.
+
+        `begin` handles the request, and gives a function that returns None until the reply is
+        known. That is asked again at each `send_replies`.
+        """
+
+        def has_answered(reply: Callable[[], str | None], response: Any) -> bool:
+            with self.guard(name, response):
+                if (message := reply()) is None:
+                    return False
+                response.success, response.message = True, message
+            return True
+
+        async def respond(_: Any, response: Any) -> Any:
+            answered = Future(executor=self.executor)
+            with self.guard(name, response):
+                self._unanswered[answered] = partial(has_answered, begin(), response)
+                self.send_replies()
+            if answered in self._unanswered:
+                await answered
+            return response
+
+        self.create_service(Trigger, name, respond, callback_group=ReentrantCallbackGroup())
+
+    def send_replies(self) -> None:
+        for answered, has_answered in list(self._unanswered.items()):
+            if has_answered():
+                del self._unanswered[answered]
+                answered.set_result(None)
 
     def every(self, seconds: float, callback: Callable[[], object], steady: bool = False) -> Any:
         """A timer on the ROS clock, or on the steady clock, which runs when simulation pauses."""
@@ -197,6 +238,9 @@ def run_node(make: Callable[[], EsgpNode]) -> int:
     try:
         _start_ros()
         node = make()
+        check_given(node, sys.argv)
+        # A full collection of all that the imports made would hold a message up for many ms.
+        gc.freeze()
         rclpy.spin(node)
     except (KeyboardInterrupt, ExternalShutdownException):
         pass

@@ -15,12 +15,12 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import MAX_CHANNELS, Kind, Space
 from esgp_ros.geometry.transform import Transform
 from esgp_ros.live.stream import Reading
+from esgp_ros.live.timeline import Timeline
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode
 from esgp_ros.nodes.common.frames import Frames, FrameSettings
 from esgp_ros.nodes.common.gripper import Gripper
 from esgp_ros.nodes.conversions import messages
-from esgp_ros.nodes.conversions.messages import NANOSECONDS
 from esgp_ros.settings import Settings, setting
 
 MESSAGES = {
@@ -46,21 +46,6 @@ class SourceSettings(Settings):
             raise EsgpError(f"names is for the sources markers and joint_states, not {self.source}")
         if self.gripper and self.source == "joint_states":
             raise EsgpError("with the source joint_states, a gripper is one of the joints in names")
-
-
-class Timeline:
-    """Seconds from a nearby origin, since a float cannot hold today's stamps to the nanosecond."""
-
-    def __init__(self) -> None:
-        self._origin: int | None = None
-
-    def seconds(self, stamp: int) -> float:
-        if self._origin is None:
-            self._origin = stamp
-        return (stamp - self._origin) / NANOSECONDS
-
-    def stamp(self, seconds: float) -> int:
-        return (self._origin or 0) + round(seconds * NANOSECONDS)
 
 
 class Source:

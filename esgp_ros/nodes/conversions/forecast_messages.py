@@ -1,4 +1,4 @@
-"""A forecast, to and from the generator's messages.
+"""A forecast or a plan, to and from the generator's messages.
 
 Each message's header holds the stamp of the last observed point, from which the times count.
 """
@@ -15,8 +15,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.imitation.forecast import Forecast
+from esgp_ros.live.stamped_motion import StampedMotion
 from esgp_ros.nodes.conversions import messages
 from esgp_ros.nodes.conversions.messages import NANOSECONDS
 
@@ -34,16 +33,13 @@ class Track(NamedTuple):
     covariance: Array
 
 
-def tracks(forecast: Forecast, space: Space) -> list[Track]:
-    """Each marker of a forecast. The first has the orientation, if there is one."""
-    positions = space.columns(Kind.POSITION)
-    turn = space.columns(Kind.ORIENTATION)[:4]
-    found = []
-    for start in range(0, len(positions) - 2, 3):
-        columns = positions[start : start + 3] + (turn if start == 0 else [])
+def tracks(stamped: StampedMotion) -> list[Track]:
+    """Each marker of a forecast or a plan. The first has the orientation, if there is one."""
+    space, motion, found = stamped.space, stamped.motion, []
+    for columns in stamped.markers:
         axes = [space.tangent_names.index(space.names[column]) for column in columns[:6]]
-        covariance = forecast.covariance[:, axes][:, :, axes]
-        found.append(Track(forecast.times, forecast.mean[:, columns], covariance))
+        covariance = motion.covariance[:, axes][:, :, axes]
+        found.append(Track(motion.times, stamped.points[:, columns], covariance))
     return found
 
 
@@ -100,16 +96,16 @@ def from_cloud(cloud: Any) -> Track:
     return Track(row["time"].astype(float), positions, row["covariance"].reshape(-1, 3, 3))
 
 
-def to_joint_trajectory(header: Header, forecast: Forecast, space: Space) -> JointTrajectory | None:
+def to_joint_trajectory(header: Header, stamped: StampedMotion) -> JointTrajectory | None:
     """The joints, and plain channels such as a gripper's opening. None if there are neither."""
-    columns = space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)
+    columns, times = stamped.joints, stamped.motion.times
     if not columns:
         return None
     points = [
         JointTrajectoryPoint(positions=positions, time_from_start=messages.to_duration(time))
-        for time, positions in zip(forecast.times, forecast.mean[:, columns].tolist(), strict=True)
+        for time, positions in zip(times, stamped.points[:, columns].tolist(), strict=True)
     ]
-    names = [space.names[column] for column in columns]
+    names = [stamped.space.names[column] for column in columns]
     return JointTrajectory(header=header, joint_names=names, points=points)
 
 

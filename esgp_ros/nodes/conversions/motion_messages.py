@@ -7,25 +7,26 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.execution.command import Command
-from esgp_ros.execution.route import MAX_POINTS, Course
-from esgp_ros.execution.state_machine import Outlook
+from esgp_ros.execution.gripper import GripperCommand
+from esgp_ros.execution.route import MAX_POINTS
 from esgp_ros.geometry.space import Space
+from esgp_ros.live.reports import Trajectory
 from esgp_ros.nodes.conversions import messages
 from esgp_ros.nodes.conversions.forecast_messages import from_path
 
 
-def course_from_path(path: Any) -> Course:
+def trajectory_from_path(path: Any) -> Trajectory:
     _check_length(path.poses)
     stamp = messages.nanoseconds(path.header.stamp)
-    return Course(stamp, *from_path(path), Space.pose(path.header.frame_id))
+    return Trajectory(stamp, *from_path(path), Space.pose(path.header.frame_id))
 
 
-def course_from_joints(trajectory: Any) -> Course:
+def trajectory_from_joints(trajectory: Any) -> Trajectory:
     stamp, space = (
         messages.nanoseconds(trajectory.header.stamp),
         Space.joints(trajectory.joint_names),
     )
-    return Course(stamp, point_times(trajectory), point_values(trajectory, "positions"), space)
+    return Trajectory(stamp, point_times(trajectory), point_values(trajectory, "positions"), space)
 
 
 def point_times(trajectory: Any) -> Array:
@@ -41,21 +42,6 @@ def point_values(trajectory: Any, field: str) -> Array:
     return finite_array(values, f"the trajectory's {field}", (None, len(trajectory.joint_names)))
 
 
-def outlook_from_status(status: Any) -> Outlook:
-    values = {entry.key: entry.value for entry in status.values}
-    try:
-        return Outlook(
-            state=status.message,
-            stamp=int(values.get("stamp", 0)),
-            familiar=values.get("forecast") == "ok",
-            has_orientation=values.get("orientation", "").lower() == "true",
-            position_spread=float(values.get("position_spread", "nan")),
-            angle_spread=float(values.get("angle_spread", "nan")),
-        )
-    except ValueError as error:
-        raise EsgpError(f"the generator's status is malformed: {error}") from error
-
-
 def to_trajectory(command: Command) -> JointTrajectory:
     knots = zip(command.times, command.positions.tolist(), command.velocities.tolist(), strict=True)
     points = [
@@ -66,6 +52,13 @@ def to_trajectory(command: Command) -> JointTrajectory:
     ]
     header = messages.to_header(command.stamp)
     return JointTrajectory(header=header, joint_names=list(command.names), points=points)
+
+
+def to_gripper_trajectory(command: GripperCommand) -> JointTrajectory:
+    point = JointTrajectoryPoint(
+        positions=command.positions.tolist(), time_from_start=messages.to_duration(command.seconds)
+    )
+    return JointTrajectory(joint_names=list(command.names), points=[point])
 
 
 def _check_length(points: list[Any]) -> None:

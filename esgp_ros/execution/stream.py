@@ -1,0 +1,264 @@
+"""The stream of commands to a joint trajectory controller.
+
+Each command is a short piece of the path, and ends at rest on it, so the arm stops if no more
+come. The controller sets its time anew with every message, which would cancel a speed slider and
+turn any lag into a jump. So a command is replaced in mid-motion only while the arm is seen to keep
+to the clock, by one that repeats the same motion for as long as it could take to arrive. Otherwise
+the piece runs out, and the next one starts from rest, whenever it arrives.
+"""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
+from esgp_ros.execution.chain import Chain
+from esgp_ros.execution.command import ON_ARRIVAL, Command
+from esgp_ros.execution.joint_path import JointPath, Samples
+from esgp_ros.execution.piece import Piece
+from esgp_ros.execution.schedule import Schedule
+from esgp_ros.execution.settings import ExecutorSettings
+
+# Seconds of motion in a command before it brakes, and at most in one for a slowed controller.
+HORIZON, _SLOWED_HORIZON = 1.0, 4.0
+# Seconds between replacements: at least, and while the path stays the same. The readings in
+# between show whether the controller has been slowed.
+_INTERVAL, _CALM_INTERVAL = 0.25, 0.5
+# Seconds with no reading after which the link may have lost a command too.
+_GAP = 0.2
+# The first command moves the arm by this many radians, and shows how late the controller is.
+_PROBE = 0.015
+# An arm is still if it has moved by at most this many radians in this many seconds.
+_STILL, _STILL_SECONDS = 0.002, 0.25
+
+
+class Junction(NamedTuple):
+    """The last sample that is sure to be played. What follows it can still change."""
+
+    number: int
+    phase: float
+    pace: float
+    pose: Array
+
+
+class CommandStream:
+    """Every `now` and `stamp` is a ROS time in nanoseconds.
+
+    Attributes:
+        pose: where the last command ends, if there has been one.
+        phase: the arm's place on the path: as seen while it moves, and else where it came to rest.
+    """
+
+    def __init__(self, chain: Chain, settings: ExecutorSettings) -> None:
+        self.pose: Array | None = None
+        self.phase = 0.0
+        self._names, self._settings = chain.names, settings
+        self._period = 1 / settings.rate
+        self._piece: Piece | None = None
+        self._seen_at, self._is_fresh = 0, False
+        self._recent: deque[Array] = deque(maxlen=1 + math.ceil(_STILL_SECONDS * settings.rate))
+        self.forget_link()
+
+    def forget_link(self) -> None:
+        """Assume nothing of the controller, until it has been seen to answer."""
+        self._lag: float | None = None
+        self._horizon: float | None = None
+        self._was_late = False
+
+    def abandon(self) -> None:
+        self._piece = self.pose = None
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self._piece is None
+
+    @property
+    def can_start(self) -> bool:
+        """Whether the arm is seen to stand still. An earlier command may be running out."""
+        if not (self.is_at_rest and self._is_fresh):
+            return False
+        recent = np.array(self._recent)
+        if self.pose is not None and np.abs(recent[-2:] - self.pose).max() <= _STILL / 4:
+            return True
+        return bool(np.abs(recent[-1] - recent[0]).max() <= _STILL) and len(recent) > 1
+
+    @property
+    def stalled_for(self) -> float:
+        """Seconds for which the arm has made no progress that it should have made."""
+        piece = self._piece
+        if piece is None or piece.progress.least_lag <= self._settings.max_latency:
+            return 0.0
+        return piece.progress.time - piece.progress.advanced_at
+
+    def observe(self, stamp: int, pose: Array) -> None:
+        """Raises if the arm has left its command, or answers too late to be stopped safely."""
+        piece, gap, self._seen_at = self._piece, (stamp - self._seen_at) / 1e9, stamp
+        # With no new reading the link may be down, so nothing new is sent.
+        self._is_fresh = gap > 0
+        if self._is_fresh:
+            self._recent.append(pose)
+        if piece is None or (time := piece.seconds(stamp)) <= piece.progress.time:
+            return
+        progress = piece.progress
+        piece.has_gap |= gap > (self._period / 2 if piece.is_braking else _GAP) + self._period
+        progress.observe(piece.schedule, time, pose)
+        if progress.error.max() > self._settings.max_tracking_error:
+            name = self._names[progress.error.argmax()]
+            raise TrackingError(f"{name} is {progress.error.max():.3g} from its command")
+        if not piece.is_braking:
+            played = min(max(time - min(progress.lag, time), progress.earliest), progress.latest)
+            self.phase = max(self.phase, piece.schedule.phase(played))
+        if piece.has_ended():
+            self._piece = None
+            self._conclude(piece)
+
+    def start(self, now: int, path: JointPath, phase: float, until: float) -> Command:
+        """Set off from rest at `phase`, for `until` at the furthest."""
+        if self._lag is None and self._horizon is None:
+            until = min(until, path.phase_after(phase, _PROBE))
+        is_stamped = self._lag is not None
+        waiting = 2 + (math.ceil(self._lead / self._period) if is_stamped else 0)
+        rest = Samples(np.full(waiting, phase), np.zeros(waiting), path.at([phase] * waiting))
+        onward = path.timed(phase, 0.0, until, self._horizon or HORIZON)
+        schedule = Schedule(rest, self._period).continued(0.0, waiting - 1, onward)
+        self._piece = Piece(now, path, schedule, is_stamped)
+        self.phase, self.pose = phase, onward.poses[-1]
+        if is_stamped:
+            return self._command(self._piece)
+        # With no point at time zero, the controller blends from wherever the arm is.
+        knots = schedule.times[1:], schedule.positions[1:], schedule.velocities[1:]
+        return Command(self._names, ON_ARRIVAL, *knots)
+
+    def junction(self, now: int) -> Junction | None:
+        """Where the motion can be changed, if a new command is due and it is safe to send one."""
+        piece = self._piece
+        if piece is None or piece.is_braking or not self._is_on_time(piece, now):
+            return None
+        progress, time = piece.progress, piece.seconds(now)
+        if time - piece.sent_at < _INTERVAL - self._period / 2 or not self._is_fresh:
+            return None
+        # An arm that has only just set off has yet to show its rate.
+        if (
+            progress.rate < 0.75
+            and piece.schedule.travel(progress.earliest, time + self._lead) > _STILL
+        ):
+            return None
+        return self._junction(piece, time)
+
+    def replace(
+        self, now: int, junction: Junction, path: JointPath, until: float
+    ) -> Command | None:
+        """Go on along `path` from `junction`. None if that changes nothing, or breaks a limit."""
+        piece = self._piece
+        if piece is None:
+            return None
+        is_due = piece.seconds(now) - piece.sent_at >= _CALM_INTERVAL - self._period / 2
+        if path is piece.path and not (is_due and piece.schedule.samples.phases[-1] < until):
+            return None
+        onward = path.timed(junction.phase, junction.pace, until, HORIZON - self._lead)
+        return self._splice(piece, now, junction, path, onward)
+
+    def brake(self, now: int) -> Command | None:
+        """Stop on the path. None if the last command stops the arm as soon as any could."""
+        piece = self._piece
+        if piece is None or piece.is_braking:
+            return None
+        if self._is_on_time(piece, now):
+            at = self._junction(piece, piece.seconds(now))
+            command = at and self._splice(
+                piece, now, at, piece.path, piece.path.timed(at.phase, at.pace, at.phase, 0.0)
+            )
+        else:
+            command = self._blend_to_rest(piece, now)
+        piece.is_braking = True
+        self.phase = float(piece.schedule.samples.phases[-1])
+        return command
+
+    @property
+    def _lead(self) -> float:
+        """Seconds within which a command reaches the controller, by the controller's clock."""
+        return max(self._lag or 0.0, 0.0) + self._settings.max_jitter + self._period / 4
+
+    def _is_on_time(self, piece: Piece, now: int) -> bool:
+        progress = piece.progress
+        keeps_up = progress.is_steady and progress.least_lag <= self._lead
+        return piece.is_stamped and keeps_up and not piece.has_gap and now >= piece.origin
+
+    def _junction(self, piece: Piece, time: float) -> Junction | None:
+        schedule = piece.schedule
+        number = schedule.index(time + self._lead)
+        if number >= len(schedule.times) - 1:
+            return None
+        phase, pace, pose = (column[number] for column in schedule.samples)
+        return Junction(number, float(phase), float(pace), pose)
+
+    def _splice(
+        self, piece: Piece, now: int, junction: Junction, path: JointPath, onward: Samples
+    ) -> Command | None:
+        time = piece.seconds(now)
+        since = min(time - 2 * self._settings.max_latency, piece.progress.earliest)
+        schedule = piece.schedule.continued(
+            max(since, time - _SLOWED_HORIZON), junction.number, onward
+        )
+        changes = np.abs(np.diff(schedule.velocities, axis=0)).max() / self._period
+        if changes > 0.95 * self._settings.max_joint_acceleration:
+            return None
+        piece.path, piece.schedule, piece.sent_at = path, schedule, time
+        self.pose = onward.poses[-1]
+        return self._command(piece)
+
+    def _command(self, piece: Piece) -> Command:
+        schedule = piece.schedule
+        stamp = piece.origin + round(schedule.start * 1e9)
+        times = schedule.times - schedule.start
+        return Command(self._names, stamp, times, schedule.positions, schedule.velocities)
+
+    def _blend_to_rest(self, piece: Piece, now: int) -> Command | None:
+        schedule, progress, settings = piece.schedule, piece.progress, self._settings
+        if schedule.travel(progress.earliest, schedule.end) < 1.5 * _PROBE:
+            return None
+        # Until the arm has shown its rate, any is possible.
+        is_slowed = not progress.is_steady or progress.least_lag > self._lead
+        scale = min(1.1 * progress.rate + 0.03, 1.0) if is_slowed and not piece.has_gap else 1.0
+        lateness, acceleration = self._lead + settings.max_jitter, settings.max_joint_acceleration
+        if (ending := piece.cut_short(now, scale, lateness, 0.9 * acceleration)) is None:
+            return None
+        seconds, self.pose = ending
+        target = np.array([self.pose])
+        return Command(self._names, ON_ARRIVAL, np.array([seconds]), target, 0 * target)
+
+    def _conclude(self, piece: Piece) -> None:
+        """Learn from a piece that has ended how the next may be sent."""
+        progress, schedule = piece.progress, piece.schedule
+        self.phase = schedule.phase(schedule.end if piece.is_near_end else progress.earliest)
+        if piece.has_gap or not piece.is_at_end:
+            self.pose = None
+        if self.pose is None or piece.was_cut_short:
+            self._lag = None
+            return
+        if progress.is_steady and progress.lag <= self._settings.max_latency:
+            self._lag = self._lag if piece.is_stamped else progress.lag
+            self._horizon, self._was_late = HORIZON, False
+        elif progress.is_steady and progress.lag < math.inf:
+            # Once, this may have been a pause before the arm set off.
+            was_late = self._was_late
+            self.forget_link()
+            self._was_late = True
+            if was_late:
+                raise EsgpError(
+                    f"the controller answers {progress.lag:.2g} s late, over max_latency; "
+                    "check the network and the clocks"
+                )
+        elif not progress.is_steady:
+            slowness = progress.time / schedule.end
+            self._lag, self._horizon = None, min(HORIZON * slowness, _SLOWED_HORIZON)
+        else:
+            # The arm moved too little to show anything.
+            self._horizon = self._horizon or HORIZON
+
+
+class TrackingError(EsgpError):
+    """The arm is not where it was told to be."""

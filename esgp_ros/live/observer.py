@@ -1,0 +1,173 @@
+"""Tells one motion of a hand from the next, in an endless stream of points, and forecasts each."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum, auto
+
+from esgp_ros.geometry.space import Space
+from esgp_ros.imitation.library import SkillLibrary
+from esgp_ros.live import taught
+from esgp_ros.live.follower_settings import FollowSettings
+from esgp_ros.live.live_motion import LiveMotion
+from esgp_ros.live.outliers import Observation, Reason
+from esgp_ros.live.request import Request
+from esgp_ros.live.rest import RestDetector
+from esgp_ros.live.stream import Reading, Stream
+
+
+class Awaited(Enum):
+    """What the next motion waits for."""
+
+    NOTHING = auto()
+    PLAYBACK = auto()
+    REST = auto()
+    MOVEMENT = auto()
+    RETURN = auto()
+
+
+class Observer:
+    """Give it each point.
+
+    Attributes:
+        motion: the one under way while nothing is `awaited`, and else the last, if it finished.
+        is_catching_up: whether to put off all but a motion's first forecast.
+    """
+
+    def __init__(self, library: SkillLibrary, settings: FollowSettings, request: Request) -> None:
+        self.library = library
+        self.next_library: SkillLibrary | None = None
+        self.request = request
+        self.motion: LiveMotion | None = None
+        self.awaited = Awaited.NOTHING
+        self.is_catching_up = False
+        self._settings = settings
+        self._stream = Stream(library.space, settings)
+        self._rest: RestDetector | None = None
+        self._moved_at = 0.0
+        self.clear()
+
+    @property
+    def space(self) -> Space:
+        """The skills' space, with the input's frame if they have none."""
+        return self._stream.wanted or self.library.space
+
+    @property
+    def latest(self) -> Reading | None:
+        return self._stream.latest
+
+    @property
+    def has_set_off(self) -> bool:
+        """Whether a familiar motion is under way, and the hand has really begun to move."""
+        motion, rest = self.motion, self._rest
+        if not (motion and rest and self.awaited is Awaited.NOTHING and motion.is_familiar):
+            return False
+        return rest.has_moved and motion.has_set_off(self._settings.min_travel)
+
+    @property
+    def is_between_motions(self) -> bool:
+        rest = self._rest
+        if self.awaited is Awaited.NOTHING:
+            return self.motion is None or bool(rest and rest.is_at_rest and not rest.has_moved)
+        return self.awaited is not Awaited.PLAYBACK
+
+    def observe(self, reading: Reading) -> tuple[bool, Reason | None]:
+        """Whether a point was accepted, and why the stream broke, if it did.
+
+        Raises `EsgpError` for a malformed point, and warns of one that is rejected.
+        """
+        stream = self._stream
+        filtered = stream.push(reading)
+        if filtered.broken:
+            self._rest = None
+            if self.awaited is not Awaited.PLAYBACK or filtered.broken == Reason.REWIND:
+                self.clear()
+        for observation in filtered.accepted if stream is self._stream else ():
+            self._accept(observation)
+        return bool(filtered.accepted), filtered.broken
+
+    @contextmanager
+    def catching_up(self) -> Iterator[None]:
+        """The points that are observed inside share one forecast, after a motion's first."""
+        self.is_catching_up = True
+        try:
+            yield
+        finally:
+            self.is_catching_up = False
+            if self.motion:
+                self.motion.observe()
+
+    def restart(self) -> None:
+        """The next point begins a new motion."""
+        self._rest = None
+        self._stream.restart()
+        self._stream.wanted = self.library.space
+        self.clear()
+
+    def clear(self) -> None:
+        self.motion = None
+        self.awaited = Awaited.MOVEMENT if self._settings.wait_for_motion else Awaited.NOTHING
+        self.swap_library()
+
+    def swap_library(self) -> None:
+        if self.next_library is None:
+            return
+        if self.next_library.space != self.library.space:
+            self._stream, self._rest = Stream(self.next_library.space, self._settings), None
+            self.request = Request(self.request.settings)
+        self.library, self.next_library = self.next_library, None
+
+    def _accept(self, observation: Observation) -> None:
+        rest = self._rest = self._rest or RestDetector(self.space, self._settings)
+        rest.push(observation.time, observation.point)
+        if self.awaited in (Awaited.REST, Awaited.RETURN) and rest.is_at_rest:
+            rest.settle()
+            if self.awaited is Awaited.RETURN and self._settings.mode != "complete":
+                self.clear()
+            else:
+                self.awaited = Awaited.MOVEMENT
+        elif self.awaited is Awaited.MOVEMENT and rest.has_moved:
+            self._set_off(rest.since_onset())
+        elif self.awaited is Awaited.NOTHING:
+            motion = self._follow([observation])
+            # A hand that is only on its way to a start has not begun the skill.
+            is_idle = rest.is_at_rest and not motion.has_set_off(self._settings.min_travel)
+            if is_idle or (motion.forecast and not motion.is_familiar):
+                motion.restart_travel()
+            if rest.has_moved and rest.is_at_rest:
+                self._on_rest(motion, rest)
+            elif rest.is_at_rest and self._settings.mode == "on_request":
+                # A robot stands still for most of the day, and its forecast would not change.
+                self.motion, self.awaited = None, Awaited.MOVEMENT
+            else:
+                self._moved_at = observation.time
+
+    def _set_off(self, onset: Sequence[Observation]) -> None:
+        """A motion that leaves from the skills' end is the way back."""
+        to_start, to_end = taught.distances_to_ends(onset[0].point, self.library)
+        if to_end + self._settings.min_travel < to_start:
+            self.awaited = Awaited.RETURN
+        else:
+            self.motion, self.awaited = None, Awaited.NOTHING
+            self._follow(onset)
+
+    def _follow(self, observations: Sequence[Observation]) -> LiveMotion:
+        motion = self.motion = self.motion or LiveMotion(
+            self.library, self.space, self._settings.warm_up, self.request
+        )
+        if self.is_catching_up and motion.forecast and self._settings.mode != "complete":
+            motion.hold(observations)
+        else:
+            motion.observe(observations)
+        return motion
+
+    def _on_rest(self, motion: LiveMotion, rest: RestDetector) -> None:
+        """A rest is the end, or a pause, or the start of the next motion after the way back."""
+        motion.observe()
+        pause = rest.time - self._moved_at + self._settings.rest_time
+        if motion.is_familiar and motion.session.finished:
+            rest.settle()
+            self.awaited = Awaited.MOVEMENT
+            self.swap_library()
+        elif not motion.is_familiar or pause >= self._settings.max_pause:
+            rest.settle()
+            self.clear()

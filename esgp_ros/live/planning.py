@@ -1,0 +1,56 @@
+"""The plan with which a run begins: on a hand's cue, or on request."""
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.space import Space
+from esgp_ros.imitation.library import SkillLibrary
+from esgp_ros.imitation.plan import Plan
+from esgp_ros.live import taught
+from esgp_ros.live.follower_settings import FollowSettings
+from esgp_ros.live.live_motion import LiveMotion
+from esgp_ros.live.playback import Playback
+from esgp_ros.live.request import Request
+from esgp_ros.live.stream import Reading
+
+
+def on_cue(motion: LiveMotion, request: Request, space: Space) -> Playback:
+    """The rest of the motion that a hand has begun."""
+    session = motion.session
+    return Playback(session.skill_name, motion.plan, request, session.time, space, motion.seen)
+
+
+def on_request(
+    library: SkillLibrary,
+    request: Request,
+    start: Reading,
+    settings: FollowSettings,
+    has_executor: bool,
+) -> Playback:
+    """A skill from `start`. If none begins there, an executor may reach the taught start."""
+    chosen = taught.narrowed(library, request.settings.skill)
+    odds = chosen.recognize(np.tile(start.point, (settings.warm_up, 1)))
+    for name in sorted(odds, key=odds.__getitem__, reverse=True):
+        one = taught.narrowed(chosen, name)
+        to_start, to_end = taught.distances_to_ends(start.point, one)
+        is_done = to_end < min(to_start - settings.min_travel, 2 * settings.min_travel)
+        if (
+            not is_done
+            and (playback := _from(start.point, one, request, start)).stamped.is_familiar
+        ):
+            return playback
+    if len(chosen) > 1 or not has_executor:
+        raise EsgpError(f"no skill starts near {np.round(start.point, 3).tolist()}")
+    playback = _from(taught.typical_point(chosen, 0), chosen, request, start)
+    playback.may_wait = False
+    return playback
+
+
+def _from(point: Array, library: SkillLibrary, request: Request, start: Reading) -> Playback:
+    [(name, skill)] = library.items()
+
+    def plan(asked: Request) -> Plan:
+        return skill.plan(point[None], **asked.options(library, name, start.space, 0.0))
+
+    return Playback(name, plan, request, start.time, start.space)

@@ -1,0 +1,68 @@
+"""Where a library's demonstrations begin, end and go."""
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.space import POSITION_AXES, Kind, Space
+from esgp_ros.imitation.library import SkillLibrary
+from esgp_ros.live.metric import Metric
+
+
+def narrowed(library: SkillLibrary, name: str) -> SkillLibrary:
+    """The skill of this name alone, or all of them for ""."""
+    if name and name not in library:
+        known = ", ".join(map(repr, library))
+        raise EsgpError(f"there is no skill {name!r}; choose one of {known}")
+    return SkillLibrary({name: library[name]}) if name else library
+
+
+def typical_point(library: SkillLibrary, row: int) -> Array:
+    """The demonstrations' first (0) or last (-1) point that is nearest to the others."""
+    points = _rows(library, row)
+    typical: Array = points[Metric(library.space)(points[:, None], points).sum(axis=1).argmin()]
+    return typical
+
+
+def distances_to_ends(point: Array, library: SkillLibrary) -> tuple[float, float]:
+    """Metres to the nearest start, and to the nearest end. A rhythm has no end."""
+    distance = Metric(library.space)
+    to_start, to_end = (float(distance(_rows(library, row), point).min()) for row in (0, -1))
+    is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
+    return to_start, np.inf if is_rhythmic else to_end
+
+
+def region(library: SkillLibrary, space: Space) -> dict[str, tuple[float, float]]:
+    """The range of the first position, as x, y and z, and of each joint or plain channel.
+
+    `space` is the library's, with the kinds of its input.
+    """
+    points = np.vstack(_demonstrations(library))
+    ranges = list(zip(points.min(axis=0).tolist(), points.max(axis=0).tolist(), strict=True))
+    by_name = dict(zip(space.names, ranges, strict=True))
+    others = {space.names[at] for at in space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)}
+    axes = zip(POSITION_AXES, space.columns(Kind.POSITION), strict=False)
+    return {name: by_name[name] for name in sorted(others)} | {
+        axis: ranges[at] for axis, at in axes
+    }
+
+
+def whole_goal(pose: Array, library: SkillLibrary, space: Space) -> Array:
+    """A goal's position (3,) as it is. A pose (7,) gets the other channels' taught ends."""
+    if len(pose) == 3 or not space.quaternions:
+        return pose[:3]
+    goal = typical_point(library, -1).copy()
+    goal[space.columns(Kind.POSITION)[:3]], goal[space.quaternions[0]] = pose[:3], pose[3:]
+    return goal
+
+
+def _demonstrations(library: SkillLibrary) -> list[Array]:
+    return [
+        library.space.take(shown.points, shown.space)
+        for skill in library.values()
+        for shown in skill.demonstrations
+    ]
+
+
+def _rows(library: SkillLibrary, row: int) -> Array:
+    return np.array([points[row] for points in _demonstrations(library)])

@@ -1,0 +1,144 @@
+"""A small client, with which a program has the arm play skills."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import rclpy
+from rcl_interfaces.srv import GetParameters, SetParametersAtomically
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import SetBool, Trigger
+
+from esgp_ros.errors import EsgpError
+from esgp_ros.live.reports import WAITS_FOR_APPROACH
+
+_SERVICES = {
+    "generator/get_parameters": GetParameters,
+    "generator/set_parameters_atomically": SetParametersAtomically,
+    "generator/run": Trigger,
+    "executor/wait": Trigger,
+    "executor/stop": Trigger,
+    "executor/approach": Trigger,
+    "executor/enable": SetBool,
+}
+
+
+class Robot:
+    """Talks to the generator and the executor in `namespace`. Every failure is an `EsgpError`.
+
+    It has a ROS context of its own, so a program may use it with or without rclpy. `timeout` is the
+    seconds to wait for a node. A motion may take any time.
+    """
+
+    def __init__(self, namespace: str = "", timeout: float = 20.0) -> None:
+        self._timeout = timeout
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            self._node = rclpy.create_node(
+                "esgp_robot",
+                namespace=namespace,
+                context=self._context,
+                start_parameter_services=False,
+            )
+        except rclpy.exceptions.InvalidNamespaceException as error:
+            self._context.try_shutdown()
+            raise EsgpError(f"{namespace!r} is no valid ROS namespace") from error
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self._node)
+        self._clients = {
+            name: self._node.create_client(kind, name) for name, kind in _SERVICES.items()
+        }
+
+    def __enter__(self) -> "Robot":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._executor.shutdown()
+        self._node.destroy_node()
+        self._context.try_shutdown()
+
+    def run(self, skill: str = "") -> None:
+        """Play `skill`, and return when the arm has finished. With none, the generator chooses.
+
+        Ctrl-C stops the arm.
+        """
+        self._find("executor/wait")
+        try:
+            reply = self._begin(skill)
+            if WAITS_FOR_APPROACH in reply:
+                raise EsgpError(reply)
+            self._trigger("executor/wait", timeout=float("inf"))
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+
+    def enable(self) -> None:
+        """Let the arm act on runs from now on."""
+        self._trigger("executor/enable", SetBool.Request(data=True))
+
+    def approach(self) -> None:
+        """Allow one straight move to a distant start."""
+        self._trigger("executor/approach")
+
+    def stop(self) -> None:
+        """Brake, and disable the executor."""
+        self._trigger("executor/stop")
+
+    def _begin(self, skill: str) -> str:
+        if not skill:
+            return self._trigger("generator/run")
+        asked = GetParameters.Request(names=["skill"])
+        chosen = self._call("generator/get_parameters", asked, self._timeout).values[0].string_value
+        self._choose(skill)
+        try:
+            return self._trigger("generator/run")
+        finally:
+            with suppress(EsgpError):
+                self._choose(chosen)
+
+    def _choose(self, skill: str) -> None:
+        parameters = [Parameter("skill", value=skill).to_parameter_msg()]
+        request = SetParametersAtomically.Request(parameters=parameters)
+        result = self._call("generator/set_parameters_atomically", request, self._timeout).result
+        if not result.successful:
+            raise EsgpError(result.reason)
+
+    def _trigger(self, service: str, request: Any = None, timeout: float | None = None) -> str:
+        reply = self._call(service, request or Trigger.Request(), timeout or self._timeout)
+        if not reply.success:
+            raise EsgpError(reply.message)
+        return str(reply.message)
+
+    def _find(self, service: str) -> Any:
+        client = self._clients[service]
+        if not self._spin_until(client.service_is_ready, self._timeout):
+            node = service.partition("/")[0]
+            raise EsgpError(
+                f"no {node} serves {self._node.resolve_service_name(service)}; is it running?"
+            )
+        return client
+
+    def _call(self, service: str, request: Any, timeout: float) -> Any:
+        client = self._find(service)
+        future = client.call_async(request)
+        self._spin_until(lambda: future.done() or not client.service_is_ready(), timeout)
+        if not future.done():
+            raise EsgpError(
+                f"the {service.partition('/')[0]} did not answer {service}; has it died?"
+            )
+        return future.result()
+
+    def _spin_until(self, condition: Callable[[], object], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not condition():
+            if time.monotonic() > deadline:
+                return False
+            self._executor.spin_once(timeout_sec=0.05)
+        return True

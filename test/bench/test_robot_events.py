@@ -1,0 +1,35 @@
+"""The property test of the two state machines, and proof that its judge can fail."""
+
+import numpy as np
+import pytest
+
+from esgp_ros.bench.robot_events import FAULTS, run_sequences
+from esgp_ros.execution import joint_path
+from esgp_ros.execution.state_machine import Execution
+from esgp_ros.execution.trail import Trail
+from esgp_ros.live.observer import Observer
+
+
+@pytest.mark.parametrize("first", [0, 100])
+def test_no_sequence_of_events_gives_unasked_motion_strays_or_breaks_a_limit(first):
+    counts = run_sequences(range(first, first + 100))
+    assert {fault: counts[fault] for fault in FAULTS} == dict.fromkeys(FAULTS, 0)
+    assert counts["with_motion"] > 60
+
+
+def straight_back(self, pose, distances, within):
+    return np.linspace(pose, self.poses[0], 20) if len(self.poses) > 5 else None
+
+
+@pytest.mark.parametrize(
+    ("fault", "owner", "name", "bug"),
+    [
+        ("unasked_motions", Execution, "disable", lambda *_: None),
+        ("unasked_motions", Observer, "has_set_off", True),
+        ("off_known_ground", Trail, "way_back", straight_back),
+        ("limits_broken", joint_path, "_SPEED_SHARE", 1.5),
+    ],
+)
+def test_the_judge_sees_a_bug_that_is_put_in(monkeypatch, fault, owner, name, bug):
+    monkeypatch.setattr(owner, name, bug)
+    assert any(run_sequences(range(seed, seed + 1))[fault] for seed in range(200))

@@ -1,0 +1,187 @@
+"""The generator's and the executor's state machines together, on an ideal UR5e."""
+
+import numpy as np
+import pytest
+from support.guided import GRASP, HOME, RELEASE, guided_skill
+from support.reaches import timed
+from support.robots import BASE, UR5E_HOME, distances_to_path, least_jerk, ur5e
+
+from esgp_ros import EsgpError, Skill, SkillLibrary
+from esgp_ros.execution.settings import ExecutorSettings
+from esgp_ros.live.follower_settings import FollowSettings, SteeringSettings
+from esgp_ros.live.reports import GeneratorState, Result
+from esgp_ros.sim.audit import peak_loads
+from esgp_ros.sim.cell import Cell
+from esgp_ros.sim.controller import ControllerSettings
+from esgp_ros.sim.ideal_arm import OPEN, STEP, IdealArm
+
+
+class Bench(Cell):
+    """An enabled cell, which notes where the gripper works."""
+
+    def __init__(self, library, mode="auto", pose=UR5E_HOME, **limits):
+        arm = IdealArm(ur5e(), pose, 1_780_000_000 * 10**9, ControllerSettings())
+        self.limits, self.grips, self.hand = ExecutorSettings(**limits), [], None
+        super().__init__(arm, SkillLibrary(library), FollowSettings(mode=mode), self.limits)
+        self.follower = self.pair.follower
+        self.wait(0.2)
+        self.execution.enable(arm.now)
+
+    @property
+    def tips(self):
+        return ur5e().forward(np.vstack(self.arm.trace)[::10])[:, :3, 3]
+
+    def wait(self, seconds):
+        for _ in range(round(20 * seconds)):
+            opening = self.arm.opening
+            self.step(self.hand)
+            if self.arm.opening != opening:
+                self.grips.append((self.arm.opening < opening, self.arm.tip))
+
+    def show(self, points):
+        for self.hand in points:
+            self.wait(0.05)
+
+    def finish(self):
+        for _ in range(2000):
+            self.wait(0.05)
+            if not (self.execution.report.result.is_open or self.execution.report.is_moving):
+                break
+        loads = peak_loads(np.vstack(self.arm.trace), STEP, ur5e(), self.limits)
+        assert max(loads.values()) <= 1, loads
+        return self.execution.report.result
+
+    def assert_still(self, seconds):
+        pose = self.arm.pose
+        self.wait(seconds)
+        assert np.abs(np.vstack(self.arm.trace[-round(20 * seconds) :]) - pose).max() == 0
+
+    def assert_picked_and_placed(self):
+        for closes, place in ((True, GRASP), (False, RELEASE)):
+            tips = np.array([tip for is_closing, tip in self.grips if is_closing == closes])
+            assert np.linalg.norm(tips - place, axis=1).max() < 0.005
+        assert self.arm.opening == pytest.approx(OPEN, abs=0.002)
+
+
+def whole():
+    return {"pick_and_place": guided_skill("pick_and_place")}
+
+
+def test_enabling_moves_nothing_and_a_slow_arm_grips_at_the_taught_places():
+    bench = Bench(whole(), max_speed=0.05)
+    bench.assert_still(3)
+    bench.pair.run()
+    assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+    bench.assert_picked_and_placed()
+    assert bench.follower.state is GeneratorState.FINISHED
+
+
+@pytest.mark.parametrize("mode", ["auto", "complete", "follow"])
+def test_the_arms_own_motion_is_never_a_cue_for_the_next_skill(mode):
+    bench = Bench({name: guided_skill(name) for name in ("pick", "place")}, mode, max_speed=0.1)
+    assert bench.pair.run().skill == "pick"
+    assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+    bench.assert_still(4)
+    assert bench.pair.run().skill == "place"
+    bench.wait(2)
+    bench.follower.reset()
+    assert bench.finish() is Result.FAILED
+    bench.assert_still(4)
+
+
+@pytest.mark.parametrize("after", [1.2, 2.7, 3.3, 4.0, 6.0])
+def test_after_a_stop_it_stays_until_asked_then_goes_on_from_where_it_stopped(after):
+    bench = Bench(whole())
+    path = ur5e().forward(bench.pair.run().stamped.points[:, :6])[:, :3, 3]
+    bench.wait(after)
+    bench.execution.disable("it was stopped", bench.arm.now)
+    bench.wait(1)
+    with pytest.raises(EsgpError, match="disabled"):
+        bench.pair.run()
+    bench.execution.enable(bench.arm.now)
+    bench.follower.steer(SteeringSettings(speed=1.5))
+    bench.assert_still(2)
+    assert bench.follower.state is GeneratorState.STOPPED
+    bench.pair.run()
+    assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+    bench.assert_picked_and_placed()
+    assert distances_to_path(bench.tips, path).max() < 0.008
+
+
+@pytest.mark.parametrize("after", [0.8, 1.5, 5.0])
+@pytest.mark.parametrize("speed", [0.5, 3.0])
+def test_a_change_of_speed_in_mid_motion_moves_no_grip(after, speed):
+    bench = Bench(whole())
+    bench.pair.run()
+    bench.wait(after)
+    bench.follower.steer(SteeringSettings(speed=speed))
+    assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+    bench.assert_picked_and_placed()
+
+
+def test_a_run_far_from_any_start_fails_until_the_approach_is_allowed():
+    bench = Bench(whole(), pose=UR5E_HOME + np.array([1.0, 0, 0, 0, 0, 0]))
+    with pytest.raises(EsgpError, match="~/approach"):
+        bench.pair.run()
+    bench.assert_still(1)
+    bench.execution.approach(bench.arm.now)
+    bench.assert_still(1)
+    bench.pair.run()
+    assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+    bench.assert_picked_and_placed()
+
+
+def arc(seconds=2.0, height=0.15):
+    share = np.vstack([[0.0], least_jerk(np.zeros(1), np.ones(1), seconds)[1]])
+    return HOME + share * [0, -0.3, 0] + np.sin(np.pi * share) * [0, 0, height]
+
+
+@pytest.fixture(scope="module")
+def over():
+    takes = zip([1.7, 1.9, 2.0, 2.1, 2.3], [0.15, 0.145, 0.155, 0.148, 0.152], strict=True)
+    return {"over": Skill.learn([timed(arc(*take), BASE) for take in takes])}
+
+
+def repeat(bench, hidden=range(0)):
+    bench.show([HOME] * 30)
+    bench.show([None if step in hidden else point for step, point in enumerate(arc())])
+    bench.show([arc()[-1]] * 25)
+
+
+@pytest.mark.parametrize("mode", ["follow", "complete"])
+def test_each_repetition_keeps_over_the_wall(over, mode):
+    bench = Bench(over, mode)
+    for hidden in (range(0), range(18, 24), range(0)):
+        repeat(bench, hidden)
+        assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+        np.testing.assert_allclose(bench.arm.tip, arc()[-1], atol=0.01)
+        bench.wait(1)
+        bench.show(arc()[::-1])
+        assert not bench.execution.report.result.is_open
+    assert distances_to_path(bench.tips, arc()).max() < 0.025
+
+
+@pytest.mark.parametrize("mode", ["follow", "complete"])
+def test_an_enable_in_mid_motion_waits_for_the_next(over, mode):
+    bench = Bench(over, mode)
+    bench.execution.disable("it was stopped", bench.arm.now)
+    bench.show([HOME] * 20 + list(arc()[:20]))
+    bench.execution.enable(bench.arm.now)
+    bench.show(arc()[20:])
+    bench.wait(2)
+    assert np.ptp(bench.tips, axis=0).max() == 0
+
+
+def test_a_goal_far_below_every_take_is_refused_unless_there_is_a_workspace(over):
+    goal = arc()[-1] - [0, 0, 0.12]
+    box = {"workspace_min": (-1.0, -1.0, 0.0), "workspace_max": (1.0, 1.0, 1.0)}
+    bare, boxed = Bench(over, "on_request"), Bench(over, "on_request", **box)
+    for bench in (bare, boxed):
+        bench.show([HOME] * 5)
+        bench.follower.aim(goal)
+    with pytest.raises(EsgpError, match="outside the taught region"):
+        bare.pair.run()
+    bare.assert_still(1)
+    boxed.pair.run()
+    assert boxed.finish() is Result.SUCCEEDED
+    np.testing.assert_allclose(boxed.arm.tip, goal, atol=0.003)
