@@ -82,7 +82,8 @@ class Divider:
 
     def so_far(self) -> list[Span]:
         """The spans that are certain, though the motion may go on."""
-        if spans := self._return_after_a_take(_SHARES.back) or self._before_a_known_motion():
+        spans = self._return_after_a_take(_SHARES.back) or self._entry()
+        if spans := spans or self._before_a_known_motion():
             return spans
         if self.is_back_at_start and not self._plain_differs(self._leaving, self._path.last):
             return self._take_and_return(self._path.last)
@@ -133,6 +134,18 @@ class Divider:
         arrives = to_start[-1] < _SHARES.near * span < to_start[0]
         if arrives and path.detour(0, path.last) < _SHARES.direct:
             return [Span(Role.APPROACH, path.last)]
+        return []
+
+    def _entry(self) -> list[Span]:
+        """A hand that comes into view in motion, and soon rests, begins its take only there."""
+        if not self._rests:
+            return []
+        path, rest = self._path, self._rests[0]
+        speeds = path.speeds[: rest + 1]
+        is_under_way = speeds[0] > SLOW * speeds.max()
+        is_short = self._settings.rest_radius < self._from_start[rest] < _SHARES.far * self._extent
+        if is_under_way and is_short and path.detour(0, rest) < _SHARES.direct:
+            return [] if self._plain_differs(0, rest) else [Span(Role.APPROACH, rest)]
         return []
 
     def _before_a_known_motion(self) -> list[Span]:

@@ -128,6 +128,26 @@ def test_the_move_to_the_first_start_is_left_out():
     check(script, script.stream(POSITION, 20), 0.002)
 
 
+@pytest.mark.parametrize(("rate", "noise"), [(6, 0.001), (30, 0.002)])
+@pytest.mark.parametrize("distance", [0.05, 0.15])
+def test_a_marker_that_is_carried_into_view_for_each_take_begins_it_at_rest(distance, rate, noise):
+    script, hidden = Script(HOME - [2 * distance, 0, 0]), []
+    outside = script.here
+    for _ in range(2):
+        left = script.now
+        hidden.append((left - 1e-3, script.go(1, outside).go(1, HOME).now - 0.5))
+        script.wait(1.5).take(reach).wait(1.5)
+    stream = script.stream(POSITION, rate, noise)
+    check(script, without(without(stream, *hidden[0]), *hidden[1]), 0.01)
+
+
+@pytest.mark.parametrize("idle", [0.2, 1.5])
+def test_a_small_first_move_from_a_standstill_is_a_part_of_the_take(idle):
+    script = Script(HOME).wait(idle)
+    script.take(lambda s: s.go(0.6, HOME + np.array([0, 0, 0.05])).wait(1.2).go(2, GOAL))
+    check(script, script.wait(1.5).stream(POSITION, 30, 0.001), 0.01)
+
+
 def test_the_way_back_is_a_take_if_asked():
     there, back = takes_of(session(reach, takes=1).stream(POSITION), skip_returns=False)
     np.testing.assert_allclose(there.points[[0, -1]], back.points[[-1, 0]], atol=0.002)
