@@ -17,6 +17,7 @@ from esgp_ros.vision.detection.square import crossings, find_edges
 PREFIX = "aruco:"
 # The smallest and largest windows of OpenCV's threshold, in pixels. One window nearly always finds
 # the marker. Its usual three take three times as long, and see more in a blurred image.
+# OpenCV 4.5 can miss even a sharp marker with one.
 QUICK, THOROUGH = (13, 13), (3, 23)
 
 
@@ -53,7 +54,7 @@ class ArucoDetector:
         """The dictionary by which every image holds a wanted marker, unless the chosen one does."""
         greys = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in images]
         for name in self._names if greys else []:
-            find, ids = _finder(_dictionary(name), QUICK), set(self._ids.values())
+            find, ids = _finder(_dictionary(name), THOROUGH), set(self._ids.values())
             for grey in greys:
                 if ids:
                     ids &= {own for shown in (grey, ~grey) for own, _ in _read(find, shown)}
