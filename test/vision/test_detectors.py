@@ -65,6 +65,15 @@ def test_a_marker_cut_by_the_border_is_doubted():
     assert np.linalg.norm(feature.pixel - pixel) < 1.2 * feature.doubt
 
 
+@pytest.mark.parametrize("radius", [35, 58, 90])
+def test_a_large_ball_is_measured_to_a_fraction_of_a_pixel(radius):
+    fine = np.full((8 * 240, 8 * 320, 3), 130, np.uint8)
+    cv2.circle(fine, (1283, 966), 8 * radius, BGR["green"], -1)
+    (feature,) = green_in(cv2.resize(fine, (320, 240), interpolation=cv2.INTER_AREA))
+    np.testing.assert_allclose(feature.pixel, (np.array([1283, 966]) - 3.5) / 8, atol=0.05)
+    assert feature.area == pytest.approx(np.pi * radius**2, rel=0.03)
+
+
 def test_the_centre_of_a_partly_covered_ball_is_that_of_its_rim():
     image = np.full((120, 160, 3), 130, np.uint8)
     cv2.circle(image, (80, 60), 20, BGR["green"], -1, cv2.LINE_AA)

@@ -58,6 +58,15 @@ def hue_distance(one: float, other: float) -> float:
     return abs((one - other + 180) % 360 - 180)
 
 
+def shrunk(image: Array, step: int) -> Array:
+    """Each block of `step` by `step` pixels as one."""
+    if step == 1:
+        return image
+    height, width = (max(own // step, 1) for own in image.shape[:2])
+    whole = image[: height * step, : width * step]
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
+
+
 def find_blobs(likeness: Array, levels: Iterable[float], min_radius: float) -> list[Blob]:
     """The roundish blobs at each of the `levels`, which run from 0 to 1."""
     blobs = []

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.vision.detection.blobs import shrunk
 
 MARGIN = 2  # pixels round an outline that a blurred edge may reach
 DULL = 0.2  # the share of the ball's colour that noise and a mottled background may have
@@ -22,10 +23,14 @@ def measure_disc(image: Array, outline: Array, step: int) -> tuple[Array, float,
     then it is the centre of what shows of the rim.
     """
     x, y, width, height = cv2.boundingRect(outline)
-    margin = MARGIN + 2 * step + 1
+    # A large ball has pixels to spare.
+    scale = math.ceil(step / 2)
+    fine_step = math.ceil(step / scale)
+    margin = scale * (MARGIN + 2 * fine_step + 1)
     left, top = max(x - margin, 0), max(y - margin, 0)
     window = image[top : y + height + margin, left : x + width + margin]
-    weights = _coverage(window, outline, (-left, -top), step)
+    fine_outline = (outline - np.array([left, top], np.int32)) // scale
+    weights = _coverage(shrunk(window, scale), fine_outline, fine_step)
     moments = cv2.moments(weights)
     area = max(moments["m00"], 1e-9)
     centre = np.array([moments["m10"] / area, moments["m01"] / area])
@@ -35,15 +40,15 @@ def measure_disc(image: Array, outline: Array, step: int) -> tuple[Array, float,
         middle, radius = rim
         # The change from one to the other is gradual, or the cameras would often differ in it.
         share = min(max((WHOLE - area / (math.pi * radius**2)) / 0.1 + 0.5, 0.0), 1.0)
-        doubt = max(doubt / 2, share * math.dist(middle, centre) / 4)
+        doubt = max(doubt / 2, share * scale * math.dist(middle, centre) / 4)
         centre += share * (middle - centre)
-    return centre + (left, top), area, doubt  # noqa: RUF005
+    return scale * (centre + 0.5) - 0.5 + (left, top), scale**2 * area, doubt
 
 
-def _coverage(window: Array, outline: Array, offset: tuple[int, int], step: int) -> Array:
+def _coverage(window: Array, outline: Array, step: int) -> Array:
     """The share of each pixel that the ball covers, by how much of the ball's colour it holds."""
     inside = np.zeros(window.shape[:2], np.uint8)
-    cv2.drawContours(inside, [outline], 0, 1, cv2.FILLED, offset=offset)
+    cv2.drawContours(inside, [outline], 0, 1, cv2.FILLED)
     blue, green, red, _ = cv2.mean(window, inside)
     chroma = [own - (blue + green + red) / 3 for own in (blue, green, red)]
     scale = max(sum(own**2 for own in chroma), 1.0)

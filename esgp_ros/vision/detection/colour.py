@@ -13,7 +13,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.vision.detection.blobs import Blob, Hues, find_blobs, hue_distance
+from esgp_ros.vision.detection.blobs import Blob, Hues, find_blobs, hue_distance, shrunk
 from esgp_ros.vision.detection.centre import measure_disc
 from esgp_ros.vision.detection.features import MAX_FEATURES, Feature
 from esgp_ros.vision.settings import TrackerSettings
@@ -81,7 +81,7 @@ class ColourDetector:
     ) -> list[Feature]:
         """The `known` balls, then the likeliest others in a whole bgr8 image, best first."""
         step = math.ceil(max(image.shape) / SEARCH_SIZE)
-        small = _shrunk(image, step)
+        small = shrunk(image, step)
         hues = Hues(small, self._settings.min_brightness)
         smallest = max(math.sqrt(self._settings.min_area / math.pi) / step, 1.0)
         blobs = [
@@ -119,7 +119,7 @@ class ColourDetector:
         window = image[top:bottom, left:right]
         if min(window.shape[:2]) < step:
             return []
-        small = _shrunk(window, step)
+        small = shrunk(window, step)
         likeness = Hues(small, self._settings.min_brightness).likeness(_degrees(colour))
         levels = [share * abs(colour) for share in OWN_LEVELS]
         place, size = ((pixel - (left, top) + 0.5) / step - 0.5).tolist(), radius / step
@@ -171,15 +171,6 @@ class ColourDetector:
 
 def _coarse(image: Array) -> float:
     return min(MASK_SIZE / max(image.shape[0], image.shape[1]), 1.0)
-
-
-def _shrunk(image: Array, step: int) -> Array:
-    """Each block of `step` by `step` pixels as one."""
-    if step == 1:
-        return image
-    height, width = (max(own // step, 1) for own in image.shape[:2])
-    whole = image[: height * step, : width * step]
-    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
 
 
 def _colour(image: Array, outline: Array) -> complex:
