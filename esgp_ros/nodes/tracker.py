@@ -154,6 +154,7 @@ class Tracker(EsgpNode):
             self._early.append((side, message))
             return
         stamp, last_pair = nanoseconds(message.header.stamp), self._tracker.view
+        mistaken_until = self._tracker.mistaken_until
         if side == LEFT:
             self._camera_frame = self._cameras.camera_frame or message.header.frame_id
         if is_pixel:
@@ -161,6 +162,8 @@ class Tracker(EsgpNode):
         else:
             self._images[side] = decode_image(message)
             observations = self._tracker.add_image(side, stamp, self._images[side])
+        if self._tracker.mistaken_until > mistaken_until:
+            self.complain("the points so far were of a still look-alike; now following the marker")
         try:
             for observation in observations:
                 self._publish(observation)

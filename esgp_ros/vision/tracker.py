@@ -90,10 +90,15 @@ class StereoTracker:
         """Of the first marker."""
         return self._markers[0].pixel_noise
 
+    @property
+    def mistaken_until(self) -> float:
+        """The observations up to this stamp have proved to be of a still look-alike; or -inf."""
+        return max(marker.mistaken_until for marker in self._markers)
+
     def fitting_dictionary(self) -> str:
         """Another ArUco dictionary, by which the latest images hold a wanted marker; or "".
 
-        It takes as long as ten pairs.
+        It takes as long as some thirty pairs.
         """
         return self._tags.fitting_dictionary(self._images) if self._tags else ""
 

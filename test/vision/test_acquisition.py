@@ -1,9 +1,14 @@
 """Which thing the tracker follows, in simulated films with the faults of real ones."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from support.scenes import ball, block, film, hand
+from support.bags import stereo_entries, write_bag
+from support.scenes import RIG, STEP, ball, block, film, hand, render
 
+from esgp_ros import read_demonstrations
+from esgp_ros.errors import EsgpWarning
 from esgp_ros.vision.tracking.advice import advice
 
 PATH = np.array([[0.2 * np.sin(k / 9), -0.1 + 0.06 * np.sin(k / 5), 1.4] for k in range(60)])
@@ -49,8 +54,27 @@ def test_of_two_balls_neither_is_given_until_one_moves_and_then_none_of_its_poin
 
 
 def test_a_still_twin_that_is_seen_first_is_dropped_when_the_ball_comes():
-    points = film([ball(ASIDE) + held(PATH[k]) * (k >= 8) for k in range(20)])[1]
-    assert_on({k: points[k] for k in points if k >= 8}, {k: PATH[k] for k in range(8, 20)})
+    tracker, points = film([ball(ASIDE) + held(PATH[k]) * (k >= 8) for k in range(20)])
+    kept = {k: points[k] for k in points if k * STEP > tracker.mistaken_until}
+    assert_on(kept, {k: PATH[k] for k in range(8, 20)})
+
+
+def test_a_bag_gives_no_point_of_a_still_twin_that_was_seen_first(tmp_path):
+    scenes = iter([ball(ASIDE) + held(PATH[k]) * (k >= 8) for k in range(20)])
+    rig = SimpleNamespace(cameras=RIG, render=lambda _, rng: render(next(scenes), rng))
+    bag = write_bag(tmp_path / "take", stereo_entries(rig, PATH[:20], "image_raw"))
+    with pytest.warns(EsgpWarning) as caught:
+        (take,) = read_demonstrations(bag, markers="red", rate=None)
+    assert "the first 8 points are left out" in str(caught[0].message)
+    np.testing.assert_allclose(take.points, PATH[8:20], atol=0.04)
+
+
+def test_a_ball_that_has_moved_is_not_called_a_look_alike_when_another_takes_over():
+    scenes = [ball(point) for point in PATH[:8]] + [ball(PATH[8])] * 35
+    scenes += [ball(PATH[8]) + ball(point + np.array([-0.2, 0.3, 0])) for point in PATH[:12]]
+    tracker, points = film(scenes)
+    assert points[len(scenes) - 1][1] > 0.1
+    assert tracker.mistaken_until < 0
 
 
 def test_a_ball_that_rests_for_long_is_kept_while_a_hand_moves():

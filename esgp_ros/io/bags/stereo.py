@@ -68,7 +68,10 @@ def frame_stamp(message: Any, stored: Stored) -> int:
 
 
 def track_pair(bag: Bag, pair: StereoPair, setup: TrackerSetup) -> Track:
-    """What the live tracker would publish. Only one frame is in memory at a time."""
+    """What the live tracker would publish, less what it later finds to be of a look-alike.
+
+    Only one frame is in memory at a time.
+    """
     check_sample_count(bag.topics[pair.frames[0]].messages)
     tracker = StereoTracker(_rig(bag, pair, setup), setup.tracker)
     transform = Transform.from_values(setup.transform) if any(setup.transform) else Transform()
@@ -80,6 +83,9 @@ def track_pair(bag: Bag, pair: StereoPair, setup: TrackerSetup) -> Track:
             rows.append(
                 seen[0].pose if len(seen) == 1 else np.hstack([each.point for each in seen])
             )
+    if mistaken := sum(stamp <= tracker.mistaken_until for stamp in stamps):
+        warn(bag.path, f"the first {mistaken} points are left out: they are of a still look-alike")
+        del stamps[:mistaken], rows[:mistaken]
     markers, frames = setup.tracker.markers, bag.topics[pair.frames[0]].messages
     if not rows:
         cure = advice(tracker) or "name its colour or ArUco id with --markers"

@@ -46,6 +46,10 @@ class MarkerTracker:
             variances.append(PIXEL_NOISE**2)
         return math.sqrt(sum(variances) / len(variances) + UNSEEN_NOISE**2)
 
+    @property
+    def mistaken_until(self) -> float:
+        return self._tracks.mistaken_until
+
     def take(self, pair: Sequence[Frame], features: Features) -> Outcome:
         return self._update(pair, features, *self._match(pair, features))
 

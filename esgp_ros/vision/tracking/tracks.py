@@ -34,6 +34,8 @@ LOST_TRACK_PENALTY = 0.03  # metres
 class MarkerTracks:
     def __init__(self, max_speed: float) -> None:
         self.followed: Track | None = None
+        self.mistaken_until = -math.inf  # the points up to this stamp were of a still look-alike
+        self._has_followed_motion = False
         self._max_speed = max_speed
         self._others: list[Track] = []
         self._given_until = -math.inf
@@ -147,7 +149,11 @@ class MarkerTracks:
 
     def _follow(self, heir: Track) -> None:
         self._others.remove(heir)
+        if self.followed and self.followed.moved_at is not None:
+            self._has_followed_motion = True
         if self.followed and (heir.is_rival or self.followed.is_visible):
+            if not self._has_followed_motion:
+                self.mistaken_until = self._given_until
             self.followed.is_rival = True
             self._others.append(self.followed)
         self.followed, heir.is_rival = heir, False
