@@ -24,7 +24,10 @@ def read_sections(path: Path) -> list[tuple[str, dict[str, Any]]]:
 
 def update_parameter_file(path: Path, node: str, values: Mapping[str, object]) -> None:
     """Set these parameters of `node`. The rest of the text stays, comments and all."""
-    text = _read(path) if path.exists() else ""
+    text = ""
+    if path.exists():
+        read_sections(path)
+        text = _read(path)
     for key, value in values.items():
         text = _with(text, node, key, _inline(value))
     try:

@@ -33,12 +33,11 @@ def on_request(
     odds = chosen.recognize(np.tile(start.point, (settings.warm_up, 1)))
     for name in sorted(odds, key=odds.__getitem__, reverse=True):
         one = taught.narrowed(chosen, name)
-        to_start, to_end = taught.distances_to_ends(start.point, one)
-        is_done = to_end < min(to_start - settings.min_travel, 2 * settings.min_travel)
-        if (
-            not is_done
-            and (playback := _from(start.point, one, request, start)).stamped.is_familiar
-        ):
+        # From the middle of a skill, a plan would shift the whole motion off the taught path.
+        if has_executor and not taught.is_near_a_start(start.point, one, 2 * settings.min_travel):
+            continue
+        playback = _from(start.point, one, request, start)
+        if playback.stamped.is_familiar:
             return playback
     if len(chosen) > 1 or not has_executor:
         raise EsgpError(f"no skill starts near {np.round(start.point, 3).tolist()}")

@@ -32,6 +32,14 @@ def distances_to_ends(point: Array, library: SkillLibrary) -> tuple[float, float
     return to_start, np.inf if is_rhythmic else to_end
 
 
+def is_near_a_start(point: Array, library: SkillLibrary, margin: float) -> bool:
+    """Whether it is within `margin`, and the starts' own scatter, of one. A rhythm has no start."""
+    distance, starts = Metric(library.space, plain=library.space.is_bare), _rows(library, 0)
+    scatter = np.median(distance(starts, typical_point(library, 0)))
+    is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
+    return is_rhythmic or bool(distance(starts, point).min() <= margin + scatter)
+
+
 def region(library: SkillLibrary, space: Space) -> dict[str, tuple[float, float]]:
     """The range of the first position, as x, y and z, and of each joint or plain channel.
 
