@@ -17,7 +17,8 @@ def test_the_closed_loop_hits_the_target_in_both_modes_within_every_limit(tmp_pa
                 "robot",
                 "--quick",
                 "--methods",
-                "follow", "complete",
+                "follow",
+                "complete",
                 "--json",
                 str(tmp_path / "rows.json"),
             ]

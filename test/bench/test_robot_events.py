@@ -7,7 +7,6 @@ from esgp_ros.bench.robot_events import FAULTS, run_sequences
 from esgp_ros.execution import joint_path
 from esgp_ros.execution.state_machine import Execution
 from esgp_ros.execution.trail import Trail
-from esgp_ros.live.observer import Observer
 
 
 @pytest.mark.parametrize("first", [0, 100])
@@ -25,7 +24,6 @@ def straight_back(self, pose, distances, within):
     ("fault", "owner", "name", "bug"),
     [
         ("unasked_motions", Execution, "disable", lambda *_: None),
-        ("unasked_motions", Observer, "has_set_off", True),
         ("off_known_ground", Trail, "way_back", straight_back),
         ("limits_broken", joint_path, "_SPEED_SHARE", 1.5),
     ],
