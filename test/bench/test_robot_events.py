@@ -25,7 +25,7 @@ def straight_back(self, pose, distances, within):
     [
         ("unasked_motions", Execution, "disable", lambda *_: None),
         ("off_known_ground", Trail, "way_back", straight_back),
-        ("limits_broken", joint_path, "_SPEED_SHARE", 1.5),
+        ("limits_broken", joint_path, "_ACCELERATION_SHARE", 3.0),
     ],
 )
 def test_the_judge_sees_a_bug_that_is_put_in(monkeypatch, fault, owner, name, bug):
