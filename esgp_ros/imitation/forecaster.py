@@ -10,7 +10,7 @@ from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.steering import Steering
 from esgp_ros.model.calibration import Calibration
 from esgp_ros.model.normalization import Normalization
-from esgp_ros.model.protocol import Model, Motion
+from esgp_ros.model.protocol import SAMPLES, Model, Motion
 from esgp_ros.model.recognition import Evidence
 
 
@@ -29,17 +29,17 @@ class Forecaster:
 
     def first_evidence(self, motion: Motion) -> Evidence:
         log_volume = float(np.log(self.normalization.scale).sum())
-        return Evidence.of(self.model, motion, self.calibration.scale, log_volume)
+        return Evidence.of(self.model, motion, self.calibration.scale(0.0), log_volume)
 
     def forecast(self, motion: Motion, steering: Steering) -> Forecast:
-        units, scale = self.normalization, self.calibration.scale
+        units, scale = self.normalization, self.calibration.scale(motion.progress)
         path = steering.trajectory(units, self.model, motion, is_plan=False)
         return Forecast(
             np.arange(1, path.length + 1) / self.rate,
             units.points(path.points[1:]),
             self._status(motion, steering),
             lambda: units.covariance(path.points[1:], scale * path.covariance()[1:]),
-            lambda: units.points((path.points + path.deviations())[:, 1:]),
+            lambda: units.points((path.points + path.deviations()[:SAMPLES])[:, 1:]),
             self.calibration,
         )
 

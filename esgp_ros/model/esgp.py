@@ -134,8 +134,12 @@ class PointToPointMotion:
         return self.start is not None or bool(self.echo.still > self.model.features.patience)
 
     @property
+    def progress(self) -> float:
+        return self._latent.progress
+
+    @property
     def finished(self) -> bool:
-        return self.start is None and self._latent.progress > self.model.parameters.finished_from
+        return self.start is None and self.progress > self.model.parameters.finished_from
 
     def after(self, point: Array, noise: float) -> "PointToPointMotion":
         model, recent = self.model, np.concatenate([self.recent[1 - _RECENT :], point[None]])
@@ -159,7 +163,8 @@ class PointToPointMotion:
 
     def forecast(self, goal: Target | None, steps: int) -> Trajectory:
         model, gp, route = self.model, self.model.readout, self._route(goal)
-        futures, near = gp.futures(self._basis), gp.nearest(self._basis)
+        futures = gp.futures(self._basis)
+        near = gp.nearest(self._features, model.parameters.neighbours)
         # It lasts until a slow performance would be over too.
         length = np.sort(near.remaining)[int(model.parameters.slow_share * len(near.remaining))]
         spline = gp.spline[: max(int(np.ceil(length)), FEWEST_STEPS) + 1]
@@ -186,9 +191,12 @@ class PointToPointMotion:
         return trajectory.turned(self.hand.velocity, self.model.sharpest_turn, _INERTIA)
 
     @cached_property
+    def _features(self) -> Array:
+        return np.asarray(self.model.features.of(self.echo)[0])
+
+    @cached_property
     def _basis(self) -> Array:
-        model = self.model
-        return np.asarray(model.readout.inducing.basis(model.features.of(self.echo))[0])
+        return np.asarray(self.model.readout.inducing.basis(self._features[None])[0])
 
     @cached_property
     def _latent(self) -> Latent:

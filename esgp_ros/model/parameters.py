@@ -52,6 +52,7 @@ class Parameters(Settings):
     noise_variance: float = setting(0.12, "variance of a typical target's noise")
     robustness: float = setting(1.2, "power of its residual by which a target counts for less")
     # Uncertainty
+    neighbours: int = setting(64, "training prefixes whose residuals give the covariance")
     isotropy: float = setting(0.1, "share of the mean variance that is added to every axis")
     novelty: float = setting(3.0, "times the variations' GP variance that is unfamiliar")
     lenience: float = setting(0.05, "added to that, so that takes which agree make no fussy skill")

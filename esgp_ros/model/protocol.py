@@ -27,6 +27,10 @@ class Motion(Protocol):
         """Whether the hand has yet to start, or has paused. That tells nothing about it."""
 
     @property
+    def progress(self) -> float:
+        """How much is done, from 0 to 1. A motion with no end stays at 0."""
+
+    @property
     def finished(self) -> bool: ...
 
     def is_familiar(self, goal: Target | None) -> bool:

@@ -12,18 +12,18 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
-from esgp_ros.core.kernels import squared_distances
 from esgp_ros.core.sparse import InducingPoints
+from esgp_ros.model.curves import squared_norm
 from esgp_ros.model.features import Features
 from esgp_ros.model.parameters import Parameters
-from esgp_ros.model.protocol import SAMPLES, WARM_UP
+from esgp_ros.model.protocol import WARM_UP
 from esgp_ros.model.takes import Takes
 from esgp_ros.model.variations import Variations
 
 # Knots crowd at the near future by this power, and their number grows as the root of the horizon.
 _KNOT_POWER, _KNOTS_A_ROOT = 1.5, 2.0
 _LONGEST = 3.0  # durations
-_NEIGHBOURS, _MOST_RESIDUALS = 8, 4_000_000
+_MOST_RESIDUALS = 4_000_000
 
 
 class Latent(NamedTuple):
@@ -34,9 +34,10 @@ class Latent(NamedTuple):
     coefficients: Array
 
 
-class Neighbours(NamedTuple):
-    """Training prefixes: their residuals (..., knots, d), routes, and the steps they had left."""
+class Prefixes(NamedTuple):
+    """Of some training prefixes: ψ (m, p), residuals (m, knots, d), routes, and the steps left."""
 
+    features: Array
     residuals: Array
     routes: Array
     remaining: Array
@@ -49,7 +50,7 @@ class Readout:
         knots: (j,) steps ahead.
         future_weights: (routes, basis, j d).
         latent_weights: (basis, 2 + k).
-        neighbours: the nearest few to each inducing point.
+        prefixes: whose residuals give the uncertainty.
         usual_variance: the GP's variance, which few variations exceed.
     """
 
@@ -57,7 +58,7 @@ class Readout:
     knots: Array
     future_weights: Array
     latent_weights: Array
-    neighbours: Neighbours
+    prefixes: Prefixes
     usual_variance: float
 
     def futures(self, basis: Array) -> Array:
@@ -68,12 +69,18 @@ class Readout:
         values = basis @ self.latent_weights
         return Latent(float(values[0]), float(values[1]), values[2:])
 
-    def nearest(self, basis: Array) -> Neighbours:
-        """`SAMPLES` training prefixes like this one."""
-        count, each = self.neighbours.routes.shape
-        order = np.argsort(-basis[:count].round(9), kind="stable")
-        rows, columns = np.divmod(np.arange(SAMPLES), each)
-        return Neighbours(*(field[order[rows % count], columns] for field in self.neighbours))
+    def nearest(self, features: Array, count: int) -> Prefixes:
+        """The training prefixes that are most like the one with ψ = `features` (p,)."""
+        known, squares = self._search
+        gaps = (squares - known @ (2 * features)).round(5)
+        rows = np.argpartition(gaps, min(count, len(gaps)) - 1)[:count]
+        rows = np.resize(np.sort(rows), count)
+        return Prefixes(*(field[rows] for field in self.prefixes))
+
+    @cached_property
+    def _search(self) -> tuple[Array, Array]:
+        known = self.prefixes.features.astype(float)
+        return known, squared_norm(known)
 
     @cached_property
     def spline(self) -> Array:
@@ -111,14 +118,16 @@ def train(
         future_weights.append(inducing.weights(basis[own], futures[own], noise[own]))
         futures[own] -= basis[own] @ future_weights[-1]
 
-    each = int(np.clip(_MOST_RESIDUALS // futures[chosen].size, 1, min(_NEIGHBOURS, len(inputs))))
-    gaps = squared_distances(inducing.points, inputs).round(9)
-    near = np.sort(np.argpartition(gaps, each - 1, axis=1)[:, :each], axis=1)
-    residuals = futures[near].reshape(*near.shape, len(knots), -1).astype(np.float32)
-    neighbours = Neighbours(residuals, routes[near], (ends[:, None] - times).ravel()[near])
+    kept = rng.permutation(len(inputs))[: _MOST_RESIDUALS // futures.shape[1]]
+    prefixes = Prefixes(
+        inputs[kept].astype(np.float32),
+        futures[kept].reshape(len(kept), len(knots), -1).astype(np.float32),
+        routes[kept],
+        (ends[:, None] - times).ravel()[kept],
+    )
     usual = float(np.quantile(inducing.variance(basis[::7]), 0.95))
     heads = np.array(future_weights, order="C"), np.array(latent_weights, order="C")
-    return Readout(inducing, knots, *heads, neighbours, usual)
+    return Readout(inducing, knots, *heads, prefixes, usual)
 
 
 def _prefixes(

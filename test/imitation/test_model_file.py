@@ -12,7 +12,6 @@ from esgp_ros.imitation.file import archive
 
 PREFIX = arc(100)[:12]
 WEIGHTS, SCALE = "model/readout/future_weights.npy", "normalization/scale.npy"
-NEGATIVE = {"dims": 3, "scale": -1, "factor": 1, "power": 1}
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +72,7 @@ def test_a_latent_input_is_saved():
         (lambda skill: with_header(skill, format_version=99), "version 99.*install a newer"),
         (lambda skill: with_header(skill, model={}), "damaged"),
         (lambda skill: with_header(skill, demonstrations=[]), "damaged"),
-        (lambda skill: with_header(skill, calibration=NEGATIVE), "damaged"),
+        (lambda skill: with_member(skill, "calibration/scales.npy", npy(-np.ones(3))), "damaged"),
         (lambda skill: with_member(skill, "skill.json", b"[" * 100_000), "damaged"),
         (lambda skill: with_member(skill, WEIGHTS, npy(np.ones((3, 3)))), "damaged"),
         (lambda skill: with_member(skill, WEIGHTS, npy([{}])), "damaged"),

@@ -57,7 +57,7 @@ def encode(trained: Trained) -> bytes:
         "space": asdict(forecaster.normalization.space),
         "demonstrations": [one.name for one in trained.demonstrations],
         "report": asdict(trained.report),
-        "calibration": asdict(forecaster.calibration),
+        "calibration": records.dump(forecaster.calibration, "calibration", members),
         "model": records.dump(forecaster.model, "model", members),
     }
     return archive.pack({_HEADER: json.dumps(header, indent=1).encode(), **members})
@@ -106,7 +106,7 @@ def _forecaster(
     arrays = [records.load_array(f"normalization/{name}.npy", members) for name in _NORMALIZATION]
     model = records.load(Periodic if settings.rhythmic else PointToPoint, header["model"], members)
     calibration = records.load(Calibration, header["calibration"], members)
-    if min(asdict(calibration).values()) <= 0:
+    if min(calibration.dims, *calibration.scales, calibration.factor, calibration.power) <= 0:
         raise ValueError("the calibration must be positive")
     return Forecaster(Normalization(space, *arrays), model, calibration, settings.rate)
 

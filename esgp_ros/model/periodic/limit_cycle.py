@@ -160,6 +160,7 @@ class PeriodicMotion:
     filtered: KalmanState
     spot: Array
     still: int = 0
+    progress: float = 0.0
     finished: bool = False
 
     @property
