@@ -16,17 +16,16 @@ from threadpoolctl import threadpool_limits
 
 from esgp_ros.arrays import Array
 from esgp_ros.bench import tracking
-from esgp_ros.bench.imitation.datasets import PREFIXES, RATE, Split, at_rate, rail
-from esgp_ros.bench.imitation.peers.exact_stack import ExactStack
+from esgp_ros.bench.imitation.datasets import RATE, Split, at_rate, rail
+from esgp_ros.bench.imitation.peers.promp import promp
 from esgp_ros.bench.imitation.protocol import chosen, shortened
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.imitation.skill import Skill
 
-_OURS, _PEER = "esgp", "reservoirpy-sklearn"
-_ROLLOUTS = 64
+_OURS, _PEER = "esgp", "promp"
 _WARM_UP = 3
 _GROWTH = 10
-_LEARNING_REPEATS, _FORECAST_REPEATS, _LATENCY_REPEATS = 3, 20, 5
+_REPEATS = 3
 Result = TypeVar("Result")
 
 
@@ -34,78 +33,58 @@ def run(settings: BenchSettings) -> list[Row]:
     methods = chosen(dict.fromkeys([_OURS, _PEER]), settings)
     split = shortened(rail()[0]) if settings.quick else rail()[0]
     with threadpool_limits(1):
-        skill, ours = _our_speed(split)
+        figures = {_OURS: (ours := _our_speed(split, split.train))}
         # Before the peer runs, or the peak of memory would be the peer's.
         scaling = _rows("scaling", _OURS, _scaling(split, ours)) if _OURS in methods else []
-        figures = {_OURS: ours}
         if _PEER in methods:
-            figures[_PEER] = peer = _peer_speed(split, skill)
-            ours["learning_speedup"] = peer["learning_s"] / ours["learning_s"]
-            ours["forecast_speedup"] = peer["forecast_ms"] / ours["forecast_ms"]
+            figures[_PEER] = peer = _peer_speed(split)
+            ours["update_speedup"] = peer["update_ms"] / ours["update_ms"]
         rows = [row for name in methods for row in _rows("speed", name, figures[name])]
     return rows + scaling + ([] if settings.methods else tracking.time_rows(settings))
 
 
-def _our_speed(split: Split) -> tuple[Skill, dict[str, float]]:
-    runs = [_timed(partial(Skill.learn, split.train, rate=RATE)) for _ in range(_LEARNING_REPEATS)]
+def _our_speed(split: Split, motions: list[Array]) -> dict[str, float]:
+    runs = [_timed(partial(Skill.learn, motions, rate=RATE)) for _ in range(_REPEATS)]
     skill = runs[0][0]
-    latencies = [latency for motion in split.test for latency in _live_latencies(skill, motion)]
-    prefixes = [seen for prefix in PREFIXES for seen, _ in split.trials(prefix)] * _LATENCY_REPEATS
-    whole = [_waited_ms(partial(skill.forecast, seen)) for seen in prefixes]
-    return skill, {
-        "points": sum(len(motion) for motion in split.train),
+    waits, seconds = _timed(lambda: [w for motion in split.test for w in _updates(skill, motion)])
+    starts = [motion[:1] for motion in split.test]
+    return {
+        "points": sum(len(motion) for motion in motions),
         "learning_s": float(np.median([seconds for _, seconds in runs])),
-        "forecast_ms": _forecast_ms(skill, split),
-        "forecast_p99_ms": float(np.percentile(whole, 99)),
-        "update_p50_ms": float(np.percentile(latencies, 50)),
-        "update_p99_ms": float(np.percentile(latencies, 99)),
+        "update_ms": 1e3 * seconds / len(waits),
+        "update_p99_ms": float(np.percentile(waits, 99)),
+        "plan_ms": 1e3 * _timed(lambda: list(map(skill.plan, starts)))[1] / len(starts),
     }
 
 
 def _scaling(split: Split, ours: dict[str, float]) -> dict[str, float]:
     random = np.random.default_rng(0)
-    motions = [_varied(motion, random) for motion in split.train * _GROWTH]
-    skill, seconds = _timed(partial(Skill.learn, motions, rate=RATE))
-    forecast_ms = _forecast_ms(skill, split)
+    more = _our_speed(split, [_varied(motion, random) for motion in split.train * _GROWTH])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {
-        "points": sum(len(motion) for motion in motions),
-        "learning_s": seconds,
-        "forecast_ms": forecast_ms,
-        "learning_ratio": seconds / ours["learning_s"],
-        "forecast_ratio": forecast_ms / ours["forecast_ms"],
+    return more | {
+        "learning_ratio": more["learning_s"] / ours["learning_s"],
+        "update_ratio": more["update_ms"] / ours["update_ms"],
         "peak_memory_mb": peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
     }
 
 
-def _peer_speed(split: Split, skill: Skill) -> dict[str, float]:
-    stack, learning = _timed(partial(ExactStack, split.train))
-    # Its rollouts are as long as our forecasts from the same prefixes.
-    forecasts = [
-        partial(stack.rollouts, seen, len(skill.forecast(seen).times), _ROLLOUTS)
-        for seen in _prefixes(split)
-    ]
-    return {
-        "points": sum(len(motion) for motion in split.train),
-        "learning_s": learning,
-        "forecast_ms": 1e3 * float(np.mean([_timed(forecast)[1] for forecast in forecasts])),
-    }
+def _peer_speed(split: Split) -> dict[str, float]:
+    """The ProMP is conditioned anew on every prefix, for a mean and a covariance like ours."""
+    forecast, learning = _timed(partial(promp, split.train, 0))
+    prefixes = [one[:seen] for one in split.test for seen in range(_WARM_UP, len(one) + 1)]
+    seconds = _timed(lambda: [forecast(prefix).mean[-1] for prefix in prefixes])[1]
+    return {"learning_s": learning, "update_ms": 1e3 * seconds / len(prefixes)}
 
 
-def _prefixes(split: Split) -> list[Array]:
-    """Three points from each of RAIL's three starts. These give the longest forecasts."""
-    return [seen for seen, _ in split.trials("3")][:3]
-
-
-def _forecast_ms(skill: Skill, split: Split) -> float:
-    prefixes = _prefixes(split) * _FORECAST_REPEATS
-    return 1e3 * _timed(lambda: [skill.forecast(seen) for seen in prefixes])[1] / len(prefixes)
-
-
-def _live_latencies(skill: Skill, motion: Array) -> list[float]:
-    observe = skill.session(_WARM_UP).observe
-    waits = [_waited_ms(partial(observe, step / RATE, point)) for step, point in enumerate(motion)]
-    return waits[_WARM_UP - 1 :]
+def _updates(skill: Skill, motion: Array) -> list[float]:
+    """The wall time in ms from each point to its forecast's mean and covariance."""
+    session, waits = skill.session(_WARM_UP), []
+    for step, point in enumerate(motion):
+        start = time.perf_counter()
+        forecast = session.observe(step / RATE, point)
+        if forecast and len(forecast.covariance):
+            waits.append(1e3 * (time.perf_counter() - start))
+    return waits
 
 
 def _varied(motion: Array, random: np.random.Generator) -> Array:
@@ -118,12 +97,6 @@ def _varied(motion: Array, random: np.random.Generator) -> Array:
 def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
     start = time.process_time()
     return work(), time.process_time() - start
-
-
-def _waited_ms(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return 1e3 * (time.perf_counter() - start)
 
 
 def _rows(task: str, method: str, figures: dict[str, float]) -> list[Row]:

@@ -17,6 +17,7 @@ TASKS = {
     "recognition": "esgp_ros.bench.imitation.recognition",
     "steering": "esgp_ros.bench.imitation.steering",
     "orientation": "esgp_ros.bench.imitation.orientation",
+    "rhythms": "esgp_ros.bench.imitation.rhythms",
     "settings": "esgp_ros.bench.imitation.settings",
     "speed": "esgp_ros.bench.speed",
     "live": "esgp_ros.harness.live_bench",

@@ -42,11 +42,15 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """One motion. `trials` go by their prefix: a count of points first, then percentages."""
+    """One motion. `trials` go by their prefix: a count of points first, then percentages.
+
+    `plan_errors` say how far the plan from its first point passes from each of its agreed stops.
+    """
 
     motion: Demonstration
     trials: dict[str, Trial]
     latencies: Array
+    plan_errors: Array
 
     @property
     def space(self) -> Space:
@@ -89,6 +93,7 @@ def play(library: SkillLibrary, motion: Demonstration, observe: int = 3) -> Epis
         Demonstration(motion.times, points, library.space, motion.name),
         {prefix: trials[shown] for prefix, shown in prefixes.items()},
         np.array(latencies),
+        library[session.skill_name].plan_errors(points),
     )
 
 
@@ -117,8 +122,8 @@ def _trial(
         # Neither has an end of its own, so they are compared for as long as both last.
         steps = min(len(mean), len(truth))
         mean, covariance, truth = mean[:steps], covariance[:steps], truth[:steps]
-    scores = {OURS: metrics.score(mean, covariance, truth, space)}
+    scores = {OURS: metrics.score(mean, covariance, truth, space, forecast.radius)}
     for baseline, path in trivial_forecasts(skill, prefix).items():
         scores[baseline] = metrics.score(path, None, truth, space)
-    fit = metrics.gaussian_fit(metrics.residuals(mean, truth, space), covariance)
+    fit = metrics.gaussian_fit(metrics.residuals(mean, truth, space), covariance, forecast.radius)
     return Trial(shown, name, forecast.status, mean, covariance, fit.levels, scores)

@@ -4,7 +4,8 @@ A forecast and its `truth` both start one step after the prefix, at the same rat
 (n_steps, n_dims). Their lengths may differ: a forecast that ends sooner holds its last point.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import chdtr
@@ -16,6 +17,10 @@ from esgp_ros.geometry.space import Kind, Space
 COVERAGE_LEVELS = {"coverage_50": 0.5, "coverage_80": 0.8, "coverage_95": 0.95}
 # A constant channel has no variance. This keeps its rounding errors from counting as misses.
 _SMALLEST_VARIANCE = 1e-18
+_SHARES = np.arange(1, 200) / 200
+
+Radius: TypeAlias = Callable[[Array], Array]
+"""From shares of the truth to the Mahalanobis radii that hold them."""
 
 
 class Fit(NamedTuple):
@@ -87,12 +92,17 @@ def residuals(mean: Array, truth: Array, space: Space) -> Array:
     return np.delete(differences, space.columns(Kind.ORIENTATION)[3::4], axis=1)
 
 
-def gaussian_fit(errors: Array, covariance: Array) -> Fit:
-    """Place `errors` (n, d) in the zero-mean Gaussians of `covariance` (any length, d, d)."""
+def gaussian_fit(errors: Array, covariance: Array, radius: Radius | None = None) -> Fit:
+    """Place `errors` (n, d) in the zero-mean Gaussians of `covariance` (any length, d, d).
+
+    A forecast that states the `radius` of each region is held to that, and not to a Gaussian's.
+    """
     variances, axes = np.linalg.eigh(held(covariance, len(errors)))
     variances = np.maximum(variances, _SMALLEST_VARIANCE)
     squares = np.sum(np.einsum("nd,nda->na", errors, axes) ** 2 / variances, axis=1)
     log_densities = -(squares + np.log(2 * np.pi * variances).sum(axis=1)) / 2
+    if radius:
+        return Fit(np.interp(np.sqrt(squares), radius(_SHARES), _SHARES), log_densities)
     return Fit(chdtr(errors.shape[1], squares), log_densities)
 
 
@@ -102,7 +112,11 @@ def distance_columns(space: Space) -> list[int]:
 
 
 def score(
-    mean: Array, covariance: Array | None, truth: Array, space: Space | None = None
+    mean: Array,
+    covariance: Array | None,
+    truth: Array,
+    space: Space | None = None,
+    radius: Radius | None = None,
 ) -> dict[str, float]:
     """Every metric that applies, by name. With no `space`, the channels are plain."""
     space = space or Space.plain(truth.shape[1])
@@ -114,7 +128,7 @@ def score(
         turns = (path[:, columns].reshape(len(path), -1, 4) for path in (mean, truth))
         scores["orientation_error"] = orientation_error(*turns)
     if covariance is not None:
-        fit = gaussian_fit(residuals(mean, truth, space), covariance)
+        fit = gaussian_fit(residuals(mean, truth, space), covariance, radius)
         scores.update({name: fit.coverage(level) for name, level in COVERAGE_LEVELS.items()})
         scores["log_score"] = fit.log_score
     return scores

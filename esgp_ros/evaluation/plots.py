@@ -137,6 +137,13 @@ def _label(episode: Episode, column: int) -> str:
     return episode.space.names[column].replace("$", r"\$")
 
 
+def png(figure: Figure) -> bytes:
+    figure.tight_layout()
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=100)
+    return picture.getvalue()
+
+
 def _svg(figure: Figure) -> str:
     """An <svg> element whose text is text, which the browser draws in its own fonts."""
     text = io.StringIO()

@@ -26,6 +26,7 @@ def render(evaluation: Evaluation, failures: Sequence[str]) -> bytes:
         subject=escape(evaluation.describe()),
         failures="".join(f'<p class="failed">Failed: {escape(text)}</p>' for text in failures),
         summary=_table(evaluation.table),
+        plan=evaluation.describe_plan().capitalize(),
         latency=evaluation.describe_latency().capitalize(),
         overview=plots.overview(evaluation),
         episodes=_table(pd.DataFrame([_row(evaluation, episode) for episode in ranked]), False),

@@ -13,6 +13,7 @@ from esgp_ros.evaluation.episodes import OURS, Episode
 from esgp_ros.evaluation.metrics import distance_columns
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.forecast import Status
+from esgp_ros.imitation.report import with_unit
 
 _UNITS = {Kind.POSITION: "m", Kind.JOINT: "rad"}
 
@@ -65,6 +66,18 @@ class Evaluation:
         figures = np.percentile(latencies, [50, 99, 100]).tolist()
         return dict(zip(("median", "p99", "max"), figures, strict=True))
 
+    @cached_property
+    def plan_error(self) -> float | None:
+        """Each motion's worst miss at a place where the takes stop together, on average."""
+        worst = [one.plan_errors.max() for one in self.episodes if len(one.plan_errors)]
+        return float(np.mean(worst)) if worst else None
+
+    def describe_plan(self) -> str:
+        if self.plan_error is None:
+            return "the takes stop together nowhere, so the plan is not scored"
+        miss = with_unit(self.plan_error, self.unit)
+        return f"the plan passes within {miss} of each place where the takes stop together"
+
     def describe(self) -> str:
         count = len(self.episodes)
         motions = f"{count} motion{'s' * (count != 1)}"
@@ -80,13 +93,14 @@ class Evaluation:
 
     def as_text(self) -> str:
         table = self.table.to_string(float_format=number, na_rep="")
-        return f"{self.describe()}\n\n{table}\n\n{self.describe_latency()}"
+        return f"{self.describe()}\n\n{table}\n\n{self.describe_plan()}\n{self.describe_latency()}"
 
     def as_json(self, failures: Sequence[str]) -> str:
         content = {
             "model": self.model,
             "unit": self.unit,
             "failures": list(failures),
+            "plan_error": self.plan_error,
             "latency_ms": self.latency_ms,
             "summary": [
                 {"prefix": prefix, "method": method, **scores.dropna().to_dict()}
@@ -111,5 +125,6 @@ def _record(episode: Episode) -> dict[str, Any]:
     return {
         "name": episode.motion.name,
         "points": len(episode.motion.points),
+        "plan_errors": episode.plan_errors.tolist(),
         "forecasts": forecasts,
     }

@@ -37,12 +37,12 @@ class Report:
                 f"expected error from three points: {error} (RMSE, left out)",
                 f"coverage of the 95% band: {self.coverage:.0%}",
             ]
-        lines += [describe_plan(self.plan_errors, self.unit)] if self.plan_errors else []
+        lines += [_describe_plan(self.plan_errors, self.unit)] if self.plan_errors else []
         lines += [f"{name} does not fit the other demonstrations" for name in self.misfits]
         return "\n".join(lines)
 
 
-def describe_plan(errors: tuple[float, ...], unit: str) -> str:
+def _describe_plan(errors: tuple[float, ...], unit: str) -> str:
     places = "the place" if len(errors) == 1 else f"each of the {len(errors)} places"
     return f"the plan passes within {with_unit(max(errors), unit)} of {places} where the takes stop"
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from numpy.typing import ArrayLike
 
+from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import Space
@@ -20,6 +21,7 @@ from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.steering import Steering, Via
 from esgp_ros.imitation.training import Trained, train
 from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.plan_errors import plan_errors
 
 
 class Skill:
@@ -98,6 +100,13 @@ class Skill:
         """
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
         return self._candidates.started(start).plan(steering)
+
+    def plan_errors(self, motion: ArrayLike) -> Array:
+        """As in the report, but for the recorded `motion` (n, d), which is at `rate`."""
+        points = self._candidates.checked(motion, "the motion", (None,))
+        units = self._forecaster.normalization
+        flat, scale = units.flatten_motion(points), units.scale * units.arm
+        return plan_errors(self._forecaster.model, flat, scale)
 
     def session(self, warm_up: int = 3) -> Session:
         """Start to watch one motion. The first forecast comes after `warm_up` points."""

@@ -47,6 +47,31 @@ def test_a_folder_of_skills_names_the_likeliest(files, tmp_path, capsys):
     assert capsys.readouterr().err.startswith("reach ")
 
 
+def test_plan_prints_what_the_library_gives_and_draws_it(files, tmp_path, capsys):
+    picture = tmp_path / "plan.png"
+    assert main(["plan", files[0], "--start", "0.01", "-0.01", "0", "--plot", str(picture)]) == 0
+    plan = Skill.load(files[0]).plan([[0.01, -0.01, 0]])
+    np.testing.assert_allclose(table(capsys)["y"], plan.points[:, 1], atol=1e-8)
+    assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_plan_starts_where_a_take_did_unless_it_is_told(files, capsys):
+    assert main(["plan", files[0], "--goal", "0.3", "0.1", "0"]) == 0
+    rows = table(capsys)
+    assert min(abs(rows["x"][0] - take[0, 0]) for take in arcs(4)) < 0.001
+    assert rows["y"][-1] == pytest.approx(0.1)
+    assert main(["plan", files[0], "--start", "0", "0"]) == 1
+    assert "--start has 2 numbers, not 3" in capsys.readouterr().err
+
+
+def test_evaluate_says_how_near_the_plan_comes(files, tmp_path, capsys):
+    assert (
+        main(["evaluate", files[0], write(tmp_path / "low.csv", [arc(9, end=(0.3, 0, -0.02))])])
+        == 0
+    )
+    assert "the plan passes within 0.02 m of each place" in capsys.readouterr().out
+
+
 def test_teach_adds_and_removes(files):
     model, new = files
     assert main(["teach", "add", model, new]) == 0

@@ -48,6 +48,19 @@ def test_the_band_holds_new_motions_and_the_samples_fill_it(skill):
     assert 0.5 < np.median(scatter / spread(forecast)) < 2
 
 
+def test_each_radius_holds_its_share_of_new_motions(skill):
+    shares, inside = [0.5, 0.95], []
+    for motion in map(arc, range(200, 240)):
+        forecast = skill.forecast(motion[:10], horizon=(len(motion) - 10) / 20)
+        errors = (motion[10:] - forecast.mean)[..., None]
+        squares = (errors * np.linalg.solve(forecast.covariance, errors)).sum(axis=(1, 2))
+        inside.append([np.mean(squares < forecast.radius(share) ** 2) for share in shares])
+    np.testing.assert_allclose(np.mean(inside, axis=0), shares, atol=0.15)
+    assert isinstance(forecast.radius(0.5), float)
+    with pytest.raises(EsgpError, match="between 0 and 1"):
+        forecast.radius(95)
+
+
 def test_the_report_predicts_the_error_on_new_motions(skill):
     errors = [rmse(skill.forecast(m[:3]).mean, m[3:]) for m in map(arc, range(200, 220))]
     assert 0.5 < skill.report.expected_error / np.mean(errors) < 2

@@ -33,7 +33,7 @@ def _our_forecaster(
 
 def predict(skill: Skill, prefix: Array, goal: Array | None = None) -> Prediction:
     forecast = skill.forecast(prefix, goal=goal)
-    return Prediction(forecast.mean, forecast.covariance)
+    return Prediction(forecast.mean, forecast.covariance, forecast.radius)
 
 
 OURS = {

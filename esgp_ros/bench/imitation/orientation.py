@@ -38,7 +38,8 @@ def _pose_scores(forecast: Forecaster, split: Split) -> Scores:
     trials = []
     for prefix in PREFIXES:
         for seen, rest in split.trials(prefix):
-            scores = score(*forecast(seen), rest, Space.pose())
+            mean, covariance, radius = forecast(seen)
+            scores = score(mean, covariance, rest, Space.pose(), radius)
             trials.append(
                 {
                     "prefix": prefix,

@@ -28,9 +28,9 @@ def forecast_scores(forecast: Forecaster, split: Split, steered: bool = False) -
     trials = []
     for prefix in PREFIXES:
         for seen, rest in split.trials(prefix):
-            mean, covariance = forecast(seen, rest[-1]) if steered else forecast(seen)
+            mean, covariance, radius = forecast(seen, rest[-1]) if steered else forecast(seen)
             covariance = None if covariance is None else covariance * CENTIMETRES**2
-            scores = score(mean * CENTIMETRES, covariance, rest * CENTIMETRES)
+            scores = score(mean * CENTIMETRES, covariance, rest * CENTIMETRES, radius=radius)
             trials.append({"prefix": prefix, **scores})
     return trials
 

@@ -9,6 +9,7 @@ need_modules("gmr", "movement_primitives", "pooch", "reservoirpy", "sklearn")
 from esgp_ros.bench.imitation.datasets import Split  # noqa: E402
 from esgp_ros.bench.imitation.protocol import Method, compare  # noqa: E402
 from esgp_ros.bench.imitation.recognition import probability_scores  # noqa: E402
+from esgp_ros.bench.imitation.settings import effects  # noqa: E402
 from esgp_ros.bench.results import BenchSettings  # noqa: E402
 from esgp_ros.cli.main import main  # noqa: E402
 
@@ -48,9 +49,9 @@ def test_probabilities_that_overstate_are_told_from_honest_ones():
 def test_imitation_scores_our_model_and_its_ablations_under_their_names(bench):
     methods = ["mean", "esgp", "esgp-no-reservoir", "esgp-no-variations"]
     values = bench("imitation", "--methods", *methods)
-    for task in ("rail", "robotasks"):
+    for task in ("rail", "robotasks", "characters"):
         for prefix in ("3", "25%", "50%"):
-            assert all(0.1 < values[task, method, "rmse", prefix] < 30 for method in methods)
+            assert all(0.02 < values[task, method, "rmse", prefix] < 30 for method in methods)
             assert (
                 values[task, "esgp", "coverage_50", prefix]
                 <= values[task, "esgp", "coverage_95", prefix]
@@ -81,11 +82,34 @@ def test_recognition_beats_chance_and_other_tasks_are_the_less_familiar(bench):
 
 
 def test_speed_gives_ratios_of_figures_from_the_same_run(bench):
-    values = bench("speed", "--methods", "esgp", "reservoirpy-sklearn")
-    ours, theirs = (values["speed", name, "learning_s"] for name in ("esgp", "reservoirpy-sklearn"))
-    assert values["speed", "esgp", "learning_speedup"] == pytest.approx(theirs / ours)
+    values = bench("speed", "--methods", "esgp", "promp")
+    ours, theirs = (values["speed", name, "update_ms"] for name in ("esgp", "promp"))
+    assert values["speed", "esgp", "update_speedup"] == pytest.approx(theirs / ours)
     growth = values["scaling", "esgp", "points"] / values["speed", "esgp", "points"]
     assert growth == pytest.approx(10, rel=0.05)
+
+
+def test_the_effects_of_settings_are_told_from_noise_and_from_each_splits_level():
+    rng = np.random.default_rng(0)
+    levels = rng.integers(-1, 2, (60, 10, 2))
+    values = rng.normal(size=(60, 1)) + rng.normal(0, 0.01, (60, 10)) + 0.03 * (levels[..., 0] > 0)
+    changes, errors = effects(levels, values, np.ones(60))
+    np.testing.assert_allclose(changes, [[0, 0.03], [0, 0]], atol=0.003)
+    np.testing.assert_allclose(errors, 0.01 * (6 / 540) ** 0.5, rtol=0.15)
+
+
+def test_settings_are_chosen_beside_their_defaults(bench):
+    values = bench("settings", "--methods", "pace_noise", "--seeds", "2")
+    ratio = values["settings", "pace_noise", "chosen"] / values["settings", "pace_noise", "default"]
+    assert np.isclose(ratio, [1 / 1.6, 1, 1.6]).any()
+    assert values["settings", "pace_noise", "rmse_if_higher"] != 1
+
+
+def test_both_ways_of_following_a_rhythm_beat_standing_still(bench):
+    values = bench("rhythms")
+    for task in ("cmu-walks", "simulated-wiping"):
+        still = values[task, "hold-still", "rmse", "1 cycle"]
+        assert all(values[task, one, "rmse", "1 cycle"] < still for one in ("esgp", "gp-readout"))
 
 
 def test_an_unknown_method_is_refused_with_the_choices(data_dir, capsys):

@@ -12,7 +12,6 @@ need_modules("gmr", "movement_primitives", "pooch", "reservoirpy", "sklearn")
 
 from esgp_ros.bench.imitation.methods import PEERS  # noqa: E402
 from esgp_ros.bench.imitation.peers import dmp, promp, templates, tuning  # noqa: E402
-from esgp_ros.bench.imitation.peers.exact_stack import ExactStack  # noqa: E402
 from esgp_ros.evaluation.metrics import end_error, orientation_error, rmse  # noqa: E402
 
 
@@ -95,8 +94,3 @@ def test_tuning_is_not_fooled_by_a_candidate_that_memorises():
 
     generalise = partial(templates.mean_demonstration, seed=0)
     assert rmse(tuning.tuned([memorise, generalise], ARCS)(SEEN).mean, REST) < 0.05
-
-
-def test_the_exact_stack_rolls_out_the_motion_it_is_timed_on():
-    paths = ExactStack(ARCS).rollouts(SEEN, len(REST), 8)
-    assert rmse(paths.mean(axis=1), REST) < 0.05

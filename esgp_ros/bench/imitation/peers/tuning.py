@@ -7,7 +7,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.bench.imitation.datasets import PREFIXES, prefix_length
-from esgp_ros.evaluation.metrics import rmse
+from esgp_ros.evaluation.metrics import Radius, rmse
 
 _FOLDS = 5
 
@@ -17,6 +17,7 @@ class Prediction(NamedTuple):
 
     mean: Array
     covariance: Array | None = None
+    radius: Radius | None = None
 
 
 Forecaster: TypeAlias = Callable[..., Prediction]
