@@ -13,7 +13,7 @@ from scipy import linalg
 
 from esgp_ros.arrays import Array
 from esgp_ros.core.gp import factorize
-from esgp_ros.core.kernels import Matern32, squared_distances
+from esgp_ros.core.kernels import Matern32
 
 CONSTANT_VARIANCE = 100.0
 _NUGGET = 1e-6  # Lets two inducing points meet.
@@ -27,7 +27,8 @@ class InducingPoints:
 
     def basis(self, inputs: Array) -> Array:
         """Φ (n, m + p + 1) at `inputs` (n, p)."""
-        similarity = _KERNEL.profile(squared_distances(inputs, self.points))
+        squares = inputs @ self._doubled + self._squares + np.square(inputs).sum(1, keepdims=True)
+        similarity = _KERNEL.profile(np.maximum(squares, 0, out=squares))
         return np.concatenate([similarity, inputs, np.ones((len(inputs), 1))], axis=1)
 
     def weights(self, basis: Array, targets: Array, noise: Array) -> Array:
@@ -40,7 +41,15 @@ class InducingPoints:
     def variance(self, basis: Array) -> Array:
         """(n,) the Matérn part's variance given Z: 0 on an inducing point, and 1 far from all."""
         whitened = basis[:, : len(self.points)] @ self._whiten
-        return np.asarray(np.maximum(1 - np.einsum("nm,nm->n", whitened, whitened), 0))
+        return np.asarray(1 - np.square(whitened).sum(axis=1))
+
+    @cached_property
+    def _doubled(self) -> Array:
+        return np.asarray(-2 * self.points.T)
+
+    @cached_property
+    def _squares(self) -> Array:
+        return np.asarray(np.square(self.points).sum(axis=1))
 
     @cached_property
     def _covariance(self) -> Array:

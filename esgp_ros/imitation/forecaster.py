@@ -32,13 +32,15 @@ class Forecaster:
         return Evidence.of(self.model, motion, self.calibration.scale(0.0), log_volume)
 
     def forecast(self, motion: Motion, steering: Steering) -> Forecast:
-        units, scale = self.normalization, self.calibration.scale(motion.progress)
+        units, scale = self.normalization, self.calibration.scale
         path = steering.trajectory(units, self.model, motion, is_plan=False)
         return Forecast(
             np.arange(1, path.length + 1) / self.rate,
             units.points(path.points[1:]),
             self._status(motion, steering),
-            lambda: units.covariance(path.points[1:], scale * path.covariance()[1:]),
+            lambda: units.covariance(
+                path.points[1:], scale(motion.progress) * path.covariance()[1:]
+            ),
             lambda: units.points((path.points + path.deviations()[:SAMPLES])[:, 1:]),
             self.calibration,
         )

@@ -119,7 +119,7 @@ class Session:
     def _adopt(self, steering: Steering) -> Forecast | None:
         if self._awaited <= 0:
             self._forecast = self._candidates.forecast(steering)
-            steering = replace(steering, is_accepted=True)
+            steering = steering if steering.is_accepted else replace(steering, is_accepted=True)
         self._steering, self._is_stale = steering, False
         return self._forecast
 

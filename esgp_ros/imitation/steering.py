@@ -60,6 +60,8 @@ class Steering:
 
     def later(self, steps: int) -> "Steering":
         """The via-points keep their moments, and those that have passed are dropped."""
+        if not self.vias:
+            return self
         vias = tuple((step - steps, point) for step, point in self.vias if step - steps > 0.5)
         return replace(self, vias=vias)
 

@@ -1,7 +1,8 @@
 """The model of a motion that ends: a reservoir, and one sparse GP on its state."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import logsumexp
@@ -9,18 +10,16 @@ from scipy.special import logsumexp
 from esgp_ros.arrays import Array
 from esgp_ros.core.latent.latent_map import LatentMap
 from esgp_ros.model import keypoints, planning, readout, smoothing, variations
-from esgp_ros.model.curves import limited, running_sum, smoothstep, squared_norm
+from esgp_ros.model.curves import running_sum, smoothstep, squared_norm
 from esgp_ros.model.density import student_density
 from esgp_ros.model.features import Echo, Features
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.protocol import Target
 from esgp_ros.model.readout import Latent, Readout
-from esgp_ros.model.smoothing import KalmanState
+from esgp_ros.model.smoothing import KalmanState, NoiseMeter
 from esgp_ros.model.takes import Takes
 from esgp_ros.model.trajectory import FEWEST_STEPS, Trajectory
 
-# The points from which a live sensor's noise is measured.
-_FEWEST_RECENT, _RECENT = 10, 24
 _INERTIA = 2.5
 
 
@@ -68,9 +67,18 @@ class PointToPoint:
             np.abs(np.concatenate([np.diff(motion, 2, axis=0) for motion in motions])).max(axis=0),
         )
 
-    @property
+    @cached_property
+    def taught_noise(self) -> float:
+        """The variance that the GP has learned to see through, with a margin for its measuring."""
+        return 1.5 * float(self.takes.noise.mean()) + self.parameters.sensor_noise**2
+
+    @cached_property
+    def ends(self) -> Array:
+        return self.takes.shapes[:, -1].copy()
+
+    @cached_property
     def end(self) -> Array:
-        return np.asarray(self.takes.shapes[:, -1].mean(axis=0))
+        return np.asarray(self.ends.mean(axis=0))
 
     @property
     def duration(self) -> float:
@@ -95,9 +103,11 @@ class PointToPoint:
         return np.asarray(shape[stations[spreads < self.parameters.agreement]])
 
     def begin(self, point: Array, noise: float) -> "PointToPointMotion":
-        excess = max(noise - self.takes.noise.mean(), 0)
+        excess = max(noise - self.taught_noise, 0)
         hand = KalmanState(point, 0 * point, np.diag([excess, self.takes.speed**2 / len(point)]))
-        return PointToPointMotion(self, self.features.begin(point), hand, point[None], point)
+        return PointToPointMotion(
+            self, self.features.begin(point), hand, NoiseMeter((point,)), point
+        )
 
     def start_density(self, point: Array) -> float:
         """A kernel on each take's start."""
@@ -115,14 +125,13 @@ class PointToPointMotion:
     """
     Attributes:
         hand: the points, smoothed by as much as they are noisier than the takes were.
-        recent: the last few points.
         start: the first point, until the hand has left it.
     """
 
     model: PointToPoint
     echo: Echo
     hand: KalmanState
-    recent: Array
+    meter: NoiseMeter
     start: Array | None
 
     @property
@@ -131,7 +140,7 @@ class PointToPointMotion:
 
     @property
     def is_resting(self) -> bool:
-        return self.start is not None or bool(self.echo.still > self.model.features.patience)
+        return self.start is not None or bool(self.echo.still[0] > self.model.features.patience)
 
     @property
     def progress(self) -> float:
@@ -142,14 +151,11 @@ class PointToPointMotion:
         return self.start is None and self.progress > self.model.parameters.finished_from
 
     def after(self, point: Array, noise: float) -> "PointToPointMotion":
-        model, recent = self.model, np.concatenate([self.recent[1 - _RECENT :], point[None]])
-        if len(recent) >= _FEWEST_RECENT:
-            # So few points give a rough figure, which counts for half.
-            noise = max(noise, smoothing.noise_variance([recent]).mean() / 2)
-        excess = max(noise - model.takes.noise.mean(), 0)
+        model, meter = self.model, self.meter.after(point)
+        excess = max(max(noise, meter.variance) - model.taught_noise, 0)
         hand = self.hand.after(point, excess, model.acceleration)
         echo = model.features.step(self.echo, hand.position)
-        return PointToPointMotion(model, echo, hand, recent, self.start if echo.still else None)
+        return PointToPointMotion(model, echo, hand, meter, self.start if echo.still[0] else None)
 
     def is_familiar(self, goal: Target | None) -> bool:
         """The root of the GP's variance grows with the distance from the variations."""
@@ -167,18 +173,18 @@ class PointToPointMotion:
         near = gp.nearest(self._features, model.parameters.neighbours)
         # It lasts until a slow performance would be over too.
         length = np.sort(near.remaining)[int(model.parameters.slow_share * len(near.remaining))]
-        spline = gp.spline[: max(int(np.ceil(length)), FEWEST_STEPS) + 1]
+        spline = gp.spline[: max(math.ceil(length), FEWEST_STEPS) + 1]
         points = self.position + spline @ futures[route]
-        ramp = smoothstep(np.arange(len(points)) / (len(points) - 1))[:, None]
-        points += ramp * (self._end(self.position + futures[route, -1]) - points[-1])
+        points += _ramp(len(points)) * (self._end(self.position + futures[route, -1]) - points[-1])
 
         def deviations() -> Array:
-            at_knots = (near.residuals + futures[near.routes] - futures[route]).swapaxes(0, 1)
-            flat = spline @ at_knots.reshape(len(at_knots), -1)
-            return np.asarray(flat.reshape(len(spline), *at_knots.shape[1:]).swapaxes(0, 1))
+            at_knots = near.residuals
+            if len(futures) > 1:
+                at_knots = at_knots + futures[near.routes] - futures[route]
+            flat = spline @ at_knots.transpose(1, 2, 0).reshape(len(gp.knots), -1)
+            return np.asarray(flat.reshape(*points.shape, -1).transpose(2, 0, 1))
 
-        noise = np.sqrt(model.takes.noise + self.hand.covariance[0, 0])
-        noise = np.broadcast_to(noise, points.shape)
+        noise = np.sqrt(model.takes.noise + self.hand.covariance[0, 0])[None].repeat(len(points), 0)
         return Trajectory(points, deviations, noise, model.parameters.isotropy)
 
     def plan(self, goal: Target | None, steps: int) -> Trajectory:
@@ -192,7 +198,7 @@ class PointToPointMotion:
 
     @cached_property
     def _features(self) -> Array:
-        return np.asarray(self.model.features.of(self.echo)[0])
+        return np.asarray(self.model.features.of(self.echo))
 
     @cached_property
     def _basis(self) -> Array:
@@ -204,7 +210,7 @@ class PointToPointMotion:
 
     def _route(self, goal: Target | None) -> int:
         routes = self.model.takes.routes
-        if not routes.any():
+        if len(self.model.readout.future_weights) == 1:
             return 0
         chances = np.bincount(routes, self._latent.coefficients).clip(0.05, 1)
         if goal is not None:
@@ -214,13 +220,20 @@ class PointToPointMotion:
 
     def _gaps(self, goal: Target) -> Array:
         """(k,) the squared distance from each take's end."""
-        return squared_norm((goal.point - self.model.takes.shapes[:, -1]) * goal.axes)
+        return squared_norm((goal.point - self.model.ends) * goal.axes)
 
     def _end(self, guess: Array) -> Array:
         """`guess`, brought to within three spreads of a take's end."""
-        takes = self.model.takes
-        nearest = takes.shapes[squared_norm(takes.shapes[:, -1] - guess).argmin(), -1]
-        return np.asarray(nearest + limited(guess - nearest, 3 * takes.spread[-1] + 1e-9))
+        offsets, allowed = guess - self.model.ends, 3 * self.model.takes.spread[-1]
+        squares = squared_norm(offsets)
+        nearest = squares.argmin()
+        excess = max(1 - allowed / (squares[nearest] ** 0.5 + 1e-300), 0)
+        return np.asarray(guess - excess * offsets[nearest])
+
+
+@lru_cache(256)
+def _ramp(count: int) -> Array:
+    return smoothstep(np.linspace(0, 1, count))[:, None]
 
 
 def _longest_stop(takes: Takes, arm: Array, parameters: Parameters) -> float:

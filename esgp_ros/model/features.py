@@ -14,12 +14,11 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.core.latent.latent_map import LatentMap
 from esgp_ros.model.alignment import rest_radius
-from esgp_ros.model.curves import limited, squared_norm
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.takes import Takes
 
 # Inputs are bounded, in sizes and in usual speeds, and so the readout is too.
-_FURTHEST, _FASTEST = 8.0, 6.0
+_BOUND = 6.0
 _BIAS, _SETTLING_STEPS = 0.5, 30
 _LATENT_LENGTH = 0.5
 
@@ -27,12 +26,12 @@ _LATENT_LENGTH = 0.5
 class Echo(NamedTuple):
     """What is remembered of one motion or, with a leading axis on each field, of many.
 
-    The hand has been near `spot` for the last `still` steps.
+    The hand has been near `spot` for the last `still` (1,) steps.
     """
 
     neurons: Array
+    inputs: Array
     position: Array
-    velocity: Array
     spot: Array
     still: Array
 
@@ -86,31 +85,29 @@ class Features:
         )
 
     def begin(self, point: Array) -> Echo:
-        drive = self._drive(point, 0 * point)
+        inputs = self._inputs(point, point)
+        drive = inputs @ self.input_weights + self.bias
         neurons = np.tanh(drive)
         for _ in range(_SETTLING_STEPS):
             neurons = np.tanh(neurons @ self.weights + drive)
-        return Echo(neurons, point, 0 * point, point, np.zeros(point.shape[:-1]))
+        return Echo(neurons, inputs, point, point, np.zeros((*point.shape[:-1], 1)))
 
     def step(self, echo: Echo, point: Array) -> Echo:
-        is_still = squared_norm(point - echo.spot) <= self.rest_radius**2
-        still = (echo.still + 1) * is_still
-        velocity = point - echo.position
-        change = np.tanh(echo.neurons @ self.weights + self._drive(point, velocity)) - echo.neurons
-        change *= self.leak
-        change[still > self.patience] = 0
-        neurons = echo.neurons + change
-        spot = np.where(is_still[..., None], echo.spot, point)
-        return Echo(neurons, point, velocity, spot, still)
+        is_still = np.square(point - echo.spot).sum(axis=-1, keepdims=True) <= self.rest_radius**2
+        still, inputs = (echo.still + 1) * is_still, self._inputs(point, echo.position)
+        drive = echo.neurons @ self.weights + inputs @ self.input_weights + self.bias
+        change = (np.tanh(drive) - echo.neurons) * self.leak * (still <= self.patience)
+        return Echo(
+            echo.neurons + change, inputs, point, np.where(is_still, echo.spot, point), still
+        )
 
     def of(self, echo: Echo) -> Array:
-        """ψ (m, p) for m motions or one, in length scales."""
-        inputs = self._inputs(echo.position, echo.velocity)
-        features = np.atleast_2d(np.concatenate([echo.neurons, inputs], axis=-1) * self.scales)
+        """ψ (..., p), in length scales."""
+        features: Array = np.concatenate([echo.neurons, echo.inputs], axis=-1) * self.scales
         if self.latent_map is None:
             return features
-        regime = self.latent_map(np.atleast_2d(limited(echo.position, _FURTHEST)))
-        return np.column_stack([features, regime / _LATENT_LENGTH])
+        regime = self.latent_map(np.atleast_2d(echo.position.clip(-_BOUND, _BOUND)))
+        return np.concatenate([features, regime.reshape(echo.still.shape) / _LATENT_LENGTH], -1)
 
     def at_steps(self, paths: Array, steps: Array) -> Array:
         """ψ (k m, p) along `paths` (k, n, d), each at its own row of whole `steps` (k, m)."""
@@ -123,13 +120,9 @@ class Features:
                 store[rows, columns] = field[rows]
         return self.of(Echo(*(field.reshape(steps.size, *field.shape[2:]) for field in kept)))
 
-    def _drive(self, position: Array, velocity: Array) -> Array:
-        inputs = _single(self._inputs(position, velocity))
-        return np.asarray(inputs @ self.input_weights + self.bias)
-
-    def _inputs(self, position: Array, velocity: Array) -> Array:
-        bounded = limited(position, _FURTHEST), limited(velocity / self.speed, _FASTEST)
-        return np.concatenate(bounded, axis=-1)
+    def _inputs(self, position: Array, before: Array) -> Array:
+        inputs = np.concatenate([position, (position - before) / self.speed], axis=-1)
+        return _single(np.minimum(np.maximum(inputs, -_BOUND), _BOUND))
 
 
 def _single(values: Array) -> Array:

@@ -101,10 +101,9 @@ class Normalization:
 
     def covariance(self, coordinates: Array, covariance: Array) -> Array:
         """A covariance (n, t, t) about coordinates (n, t), in the user's units and frame."""
-        flat = coordinates * self.scale + self.centre
-        result: Array = covariance * np.outer(self.scale, self.scale)
+        result: Array = covariance * self.scale * self.scale[:, None]
         for axes in self.rotation_axes:
-            jacobian = _left_jacobian(flat[:, axes])
+            jacobian = _left_jacobian((coordinates * self.scale + self.centre)[:, axes])
             result[:, axes, :] = jacobian @ result[:, axes, :]
             result[:, :, axes] = result[:, :, axes] @ jacobian.transpose(0, 2, 1)
         return result
@@ -120,8 +119,8 @@ class Normalization:
         return list(zip(self.space.quaternions, self.rotation_axes, strict=True))
 
     @cached_property
-    def _kept_columns(self) -> list[int]:
-        return [self.space.names.index(name) for name in self.space.tangent_names]
+    def _kept_columns(self) -> Array:
+        return np.array([self.space.names.index(name) for name in self.space.tangent_names])
 
 
 def _tangent_kinds(space: Space) -> list[Kind]:

@@ -23,7 +23,7 @@ from esgp_ros.model.variations import Variations
 # Knots crowd at the near future by this power, and their number grows as the root of the horizon.
 _KNOT_POWER, _KNOTS_A_ROOT = 1.5, 2.0
 _LONGEST = 3.0  # durations
-_MOST_RESIDUALS = 4_000_000
+_MOST_RESIDUALS, _SEARCH_AXES = 4_000_000, 12
 
 
 class Latent(NamedTuple):
@@ -35,7 +35,7 @@ class Latent(NamedTuple):
 
 
 class Prefixes(NamedTuple):
-    """Of some training prefixes: ψ (m, p), residuals (m, knots, d), routes, and the steps left."""
+    """Of some training prefixes: ψ, in brief, residuals (m, knots, d), routes, and steps left."""
 
     features: Array
     residuals: Array
@@ -51,6 +51,7 @@ class Readout:
         future_weights: (routes, basis, j d).
         latent_weights: (basis, 2 + k).
         prefixes: whose residuals give the uncertainty.
+        axes: (p, few) the principal axes of ψ, along which they are searched.
         usual_variance: the GP's variance, which few variations exceed.
     """
 
@@ -59,6 +60,7 @@ class Readout:
     future_weights: Array
     latent_weights: Array
     prefixes: Prefixes
+    axes: Array
     usual_variance: float
 
     def futures(self, basis: Array) -> Array:
@@ -71,16 +73,16 @@ class Readout:
 
     def nearest(self, features: Array, count: int) -> Prefixes:
         """The training prefixes that are most like the one with ψ = `features` (p,)."""
-        known, squares = self._search
-        gaps = (squares - known @ (2 * features)).round(5)
-        rows = np.argpartition(gaps, min(count, len(gaps)) - 1)[:count]
-        rows = np.resize(np.sort(rows), count)
-        return Prefixes(*(field[rows] for field in self.prefixes))
+        gaps = self._squares - self.prefixes.features @ (2 * features @ self.axes).astype(
+            np.float32
+        )
+        rows = gaps.argpartition(min(count, len(gaps)) - 1)[:count]
+        rows.sort()
+        return Prefixes(*(field.take(rows, axis=0) for field in self.prefixes))
 
     @cached_property
-    def _search(self) -> tuple[Array, Array]:
-        known = self.prefixes.features.astype(float)
-        return known, squared_norm(known)
+    def _squares(self) -> Array:
+        return squared_norm(self.prefixes.features)
 
     @cached_property
     def spline(self) -> Array:
@@ -119,15 +121,16 @@ def train(
         futures[own] -= basis[own] @ future_weights[-1]
 
     kept = rng.permutation(len(inputs))[: _MOST_RESIDUALS // futures.shape[1]]
+    axes = np.linalg.eigh(np.cov(inputs.T))[1][:, -_SEARCH_AXES:].copy()
     prefixes = Prefixes(
-        inputs[kept].astype(np.float32),
+        (inputs[kept] @ axes).astype(np.float32),
         futures[kept].reshape(len(kept), len(knots), -1).astype(np.float32),
         routes[kept],
         (ends[:, None] - times).ravel()[kept],
     )
     usual = float(np.quantile(inducing.variance(basis[::7]), 0.95))
     heads = np.array(future_weights, order="C"), np.array(latent_weights, order="C")
-    return Readout(inducing, knots, *heads, prefixes, usual)
+    return Readout(inducing, knots, *heads, prefixes, axes, usual)
 
 
 def _prefixes(

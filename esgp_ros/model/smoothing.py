@@ -5,8 +5,10 @@ same model. With no noise, both leave the points as they are.
 """
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -19,6 +21,10 @@ _MEDIAN_OF_CHI_SQUARED = 0.455
 _LEAST_VARIANCE = 1e-12
 # Accelerations last for many steps, so white ones must be this much larger to explain them.
 _PERSISTENCE = 4.0
+_CERTAIN = np.zeros((2, 2))
+_TAPS = np.diff(np.eye(_ORDER + 1), _ORDER)[:, 0] / math.comb(2 * _ORDER, _ORDER) ** 0.5
+# The differences from which a live sensor's noise is measured.
+_FEWEST_RECENT, _RECENT = 5, 19
 
 
 def noise_variance(motions: Sequence[Array]) -> Array:
@@ -51,6 +57,26 @@ def smoothed(motion: Array, stiffness: Array) -> Array:
     return np.column_stack(columns)
 
 
+class NoiseMeter(NamedTuple):
+    """`noise_variance` for a live motion, over its last second or so and all its axes."""
+
+    points: tuple[Array, ...] = ()
+    squares: tuple[float, ...] = ()
+
+    def after(self, point: Array) -> "NoiseMeter":
+        points = (*self.points[-_ORDER:], point)
+        if len(points) <= _ORDER:
+            return NoiseMeter(points)
+        difference = _TAPS @ points
+        square = float(difference @ difference) / len(point)
+        return NoiseMeter(points, (*self.squares[1 - _RECENT :], square))
+
+    @property
+    def variance(self) -> float:
+        """A little low, since so few points give a rough figure."""
+        return statistics.median(self.squares) if len(self.squares) >= _FEWEST_RECENT else 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class KalmanState:
     """The position and the last step, with their covariance (2, 2), alike on every axis."""
@@ -61,6 +87,8 @@ class KalmanState:
 
     def after(self, point: Array, noise: float, acceleration: float) -> "KalmanState":
         """One step later, having seen `point`. `noise` and `acceleration` are variances."""
+        if not noise:
+            return KalmanState(point, point - self.position, _CERTAIN)
         advance = np.array([[1.0, 1.0], [0.0, 1.0]])
         expected = advance @ self.covariance @ advance.T + acceleration
         gain = expected[0] / (expected[0, 0] + noise)

@@ -11,6 +11,7 @@ from esgp_ros.model.curves import at_steps
 FEWEST_STEPS = 4
 # A channel that never moved still gets a covariance that can be inverted.
 _LEAST_VARIANCE = 1e-9
+_NO_KEYPOINTS = np.zeros((0, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Trajectory:
     deviations: Callable[[], Array]
     noise: Array
     isotropy: float = 0.0
-    keypoints: Array = field(default_factory=lambda: np.zeros((0, 2)))
+    keypoints: Array = field(default_factory=lambda: _NO_KEYPOINTS)
 
     @property
     def length(self) -> int:
@@ -56,11 +57,11 @@ class Trajectory:
 
     def covariance(self) -> Array:
         """(n + 1, d, d) the deviations' second moment, with the noise."""
-        deviations = self.deviations().swapaxes(0, 1)
-        moment = deviations.swapaxes(1, 2) @ deviations / deviations.shape[1]
+        deviations = self.deviations().transpose(1, 2, 0)
+        moment = deviations @ deviations.swapaxes(1, 2) / deviations.shape[2]
         variances = np.einsum("ndd->nd", moment)
-        variances += self.isotropy * variances.mean(axis=1, keepdims=True)
-        variances += self.noise**2 + _LEAST_VARIANCE
+        shared = variances @ np.full(moment.shape[1:2], self.isotropy / moment.shape[1])
+        variances += shared[:, None] + self.noise**2 + _LEAST_VARIANCE
         return np.asarray(moment)
 
     def turned(self, velocity: Array, tolerance: Array | float, inertia: float) -> "Trajectory":
@@ -68,9 +69,9 @@ class Trajectory:
         first, second = self.points[1:3] - self.points[:2]
         # The hand's velocity is that of the step before, so the path's is carried back to meet it.
         kink = velocity - (2 * first - second)
-        kink -= np.clip(kink, -tolerance, tolerance)
-        if not kink.any():
+        if (np.abs(kink) <= tolerance).all():
             return self
+        kink -= np.clip(kink, -tolerance, tolerance)
         steps = np.arange(self.length + 1.0)
         bump = steps * np.exp(-steps / inertia) * (1 - (steps / self.length) ** 2) ** 2
         return replace(self, points=self.points + bump[:, None] * kink)

@@ -74,7 +74,7 @@ def test_the_reservoir_is_the_same_in_training_and_live_and_a_first_rest_changes
     for point in [motion[0]] * 5 + list(motion[1:21]):
         echo = features.step(echo, point)
     batch = features.at_steps(motion[None], np.array([[20]]))
-    np.testing.assert_allclose(features.of(echo), batch, atol=1e-3)
+    np.testing.assert_allclose(features.of(echo), batch[0], atol=1e-3)
 
 
 def test_the_density_is_students():
