@@ -7,6 +7,7 @@ with noise variances Λ, the posterior mean is w = (P + Φᵀ Λ⁻¹ Φ)⁻¹ �
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -20,6 +21,17 @@ _NUGGET = 1e-6  # Lets two inducing points meet.
 _KERNEL = Matern32()
 
 
+class Posterior(NamedTuple):
+    """The weights w (m + p + 1, q) have the covariance `factor` `factor`ᵀ."""
+
+    weights: Array
+    factor: Array
+
+    def variance(self, basis: Array) -> Array:
+        """(...) the part of f's variance that comes from doubt about w."""
+        return np.asarray(np.square(basis @ self.factor).sum(axis=-1))
+
+
 @dataclass(frozen=True, eq=False)
 class InducingPoints:
     points: Array  # Z (m, p), in length scales
@@ -31,17 +43,16 @@ class InducingPoints:
         similarity = _KERNEL.profile(np.maximum(squares, 0, out=squares))
         return np.concatenate([similarity, inputs, np.ones((len(inputs), 1))], axis=1)
 
-    def weights(self, basis: Array, targets: Array, noise: Array) -> Array:
-        """w (m + p + 1, q), for `targets` (n, q) whose rows have the variances `noise` (n,)."""
+    def condition(self, basis: Array, targets: Array, noise: Array) -> Posterior:
+        """On `targets` (n, q), whose rows have the noise variances `noise` (n,)."""
         root = noise[:, None] ** -0.5
         whitened = basis * root
-        factor = factorize(whitened.T @ whitened + self._precision, 0.0)
-        return np.asarray(linalg.cho_solve((factor, True), whitened.T @ (targets * root)))
+        factor = _inverse_root(whitened.T @ whitened + self._precision)
+        return Posterior(factor @ (factor.T @ (whitened.T @ (targets * root))), factor)
 
-    def variance(self, basis: Array) -> Array:
-        """(n,) the Matérn part's variance given Z: 0 on an inducing point, and 1 far from all."""
-        whitened = basis[:, : len(self.points)] @ self._whiten
-        return np.asarray(1 - np.square(whitened).sum(axis=1))
+    def unexplained(self, basis: Array) -> Array:
+        """(...) the variance that Z leaves: 0 on an inducing point, and 1 far from all."""
+        return np.asarray(1 - np.square(basis[..., : len(self.points)] @ self._whiten).sum(-1))
 
     @cached_property
     def _doubled(self) -> Array:
@@ -62,5 +73,10 @@ class InducingPoints:
 
     @cached_property
     def _whiten(self) -> Array:
-        factor = factorize(self._covariance, 0.0)
-        return np.asarray(linalg.solve_triangular(factor, np.eye(len(factor)), lower=True).T)
+        return _inverse_root(self._covariance)
+
+
+def _inverse_root(matrix: Array) -> Array:
+    """R with R Rᵀ = `matrix`⁻¹."""
+    factor = factorize(matrix, 0.0)
+    return np.array(linalg.solve_triangular(factor, np.eye(len(factor)), lower=True).T, order="C")

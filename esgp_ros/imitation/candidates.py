@@ -18,9 +18,6 @@ from esgp_ros.imitation.steering import Steering
 from esgp_ros.model.protocol import WARM_UP, Motion
 from esgp_ros.model.recognition import Evidence
 
-# A motion's strides are far from independent, so its log density counts for this share.
-_TRUST = 0.5
-
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
@@ -42,7 +39,7 @@ class Candidates:
         if not self.evidence:
             return dict.fromkeys(names, 1 / len(names))
         logs = np.array([self.evidence[name].log_density for name in names])
-        return dict(zip(names, softmax(_TRUST * logs).tolist(), strict=True))
+        return dict(zip(names, softmax(logs).tolist(), strict=True))
 
     @property
     def likeliest(self) -> str:

@@ -15,12 +15,15 @@ from esgp_ros.model.density import student_density
 from esgp_ros.model.features import Echo, Features
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.protocol import Target
-from esgp_ros.model.readout import Latent, Readout
+from esgp_ros.model.readout import Latent, Prefixes, Readout
 from esgp_ros.model.smoothing import KalmanState, NoiseMeter
 from esgp_ros.model.takes import Takes
 from esgp_ros.model.trajectory import FEWEST_STEPS, Trajectory
 
+# The steps over which a hand's velocity gives way to a path's.
 _INERTIA = 2.5
+# So many takes double the lenience. It stays below 1, the GP's spread far from all data.
+_SCARCITY, _FURTHEST_FAMILIAR = 2.0, 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,19 +161,19 @@ class PointToPointMotion:
         return PointToPointMotion(model, echo, hand, meter, self.start if echo.still[0] else None)
 
     def is_familiar(self, goal: Target | None) -> bool:
-        """The root of the GP's variance grows with the distance from the variations."""
+        """Not if both parts of the GP's variance are high: it is unlike the takes, and far off."""
         model, parameters = self.model, self.model.parameters
-        allowed = parameters.novelty * model.readout.usual_variance**0.5
-        allowed += parameters.lenience + self.hand.covariance[1, 1] ** 0.5 / model.features.speed
+        if model.readout.novelty(self._basis, self._nearest) <= parameters.novelty:
+            return True
+        allowed = parameters.lenience * (1 + _SCARCITY / len(model.ends))
+        allowed += self.hand.covariance[1, 1] ** 0.5 / model.features.speed
         allowed += 0 if goal is None else self._gaps(goal).min() ** 0.5
-        return bool(
-            model.readout.inducing.variance(self._basis[None])[0] <= min(allowed, 0.95) ** 2
-        )
+        unexplained = model.readout.inducing.unexplained(self._basis)
+        return bool(unexplained <= min(allowed, _FURTHEST_FAMILIAR) ** 2)
 
     def forecast(self, goal: Target | None, steps: int) -> Trajectory:
         model, gp, route = self.model, self.model.readout, self._route(goal)
-        futures = gp.futures(self._basis)
-        near = gp.nearest(self._features, model.parameters.neighbours)
+        futures, near = gp.futures(self._basis), self._nearest
         # It lasts until a slow performance would be over too.
         length = np.sort(near.remaining)[int(model.parameters.slow_share * len(near.remaining))]
         spline = gp.spline[: max(math.ceil(length), FEWEST_STEPS) + 1]
@@ -203,6 +206,10 @@ class PointToPointMotion:
     @cached_property
     def _basis(self) -> Array:
         return np.asarray(self.model.readout.inducing.basis(self._features[None])[0])
+
+    @cached_property
+    def _nearest(self) -> Prefixes:
+        return self.model.readout.nearest(self._features, self.model.parameters.neighbours)
 
     @cached_property
     def _latent(self) -> Latent:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
-from esgp_ros.core.sparse import InducingPoints
+from esgp_ros.core.sparse import InducingPoints, Posterior
 from esgp_ros.model.curves import squared_norm
 from esgp_ros.model.features import Features
 from esgp_ros.model.parameters import Parameters
@@ -35,12 +35,14 @@ class Latent(NamedTuple):
 
 
 class Prefixes(NamedTuple):
-    """Of some training prefixes: ψ, in brief, residuals (m, knots, d), routes, and steps left."""
+    """Of some training prefixes: ψ in brief, residuals (m, knots, d), the route, the steps left and
+    the GP's variance."""
 
     features: Array
     residuals: Array
     routes: Array
     remaining: Array
+    variances: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,27 +51,30 @@ class Readout:
     Attributes:
         knots: (j,) steps ahead.
         future_weights: (routes, basis, j d).
-        latent_weights: (basis, 2 + k).
+        latents: the posterior of the latent variables, whose variance tells what is novel.
         prefixes: whose residuals give the uncertainty.
         axes: (p, few) the principal axes of ψ, along which they are searched.
-        usual_variance: the GP's variance, which few variations exceed.
     """
 
     inducing: InducingPoints
     knots: Array
     future_weights: Array
-    latent_weights: Array
+    latents: Posterior
     prefixes: Prefixes
     axes: Array
-    usual_variance: float
 
     def futures(self, basis: Array) -> Array:
         """(routes, j, d) from the last point, at one prefix's `basis`."""
         return (basis @ self.future_weights).reshape(len(self.future_weights), len(self.knots), -1)
 
     def latent(self, basis: Array) -> Latent:
-        values = basis @ self.latent_weights
+        values = basis @ self.latents.weights
         return Latent(float(values[0]), float(values[1]), values[2:])
+
+    def novelty(self, basis: Array, near: Prefixes) -> float:
+        """The GP's variance, over the geometric mean of that of `near` and of all the prefixes."""
+        usual = (float(near.variances.sum()) / len(near.variances) * self._usual_variance) ** 0.5
+        return float(self.latents.variance(basis)) / usual
 
     def nearest(self, features: Array, count: int) -> Prefixes:
         """The training prefixes that are most like the one with ψ = `features` (p,)."""
@@ -79,6 +84,10 @@ class Readout:
         rows = gaps.argpartition(min(count, len(gaps)) - 1)[:count]
         rows.sort()
         return Prefixes(*(field.take(rows, axis=0) for field in self.prefixes))
+
+    @cached_property
+    def _usual_variance(self) -> float:
+        return float(self.prefixes.variances.mean())
 
     @cached_property
     def _squares(self) -> Array:
@@ -111,13 +120,14 @@ def train(
     inducing = InducingPoints(inputs[chosen], parameters.linear_variance)
     basis = inducing.basis(inputs)
     targets = np.hstack([futures, _latents(takes, variations, times)])
-    weights = inducing.weights(basis, targets, np.full(len(basis), parameters.noise_variance))
-    first_weights, latent_weights = np.split(weights, [futures.shape[1]], axis=1)
+    first = inducing.condition(basis, targets, np.full(len(basis), parameters.noise_variance))
+    first_weights, latent_weights = np.split(first.weights, [futures.shape[1]], axis=1)
+    latents = first._replace(weights=latent_weights.copy())
     noise = _noise_variances(futures - basis @ first_weights, parameters)
     future_weights = []
     for route in range(routes.max() + 1):
         own = routes == route
-        future_weights.append(inducing.weights(basis[own], futures[own], noise[own]))
+        future_weights.append(inducing.condition(basis[own], futures[own], noise[own]).weights)
         futures[own] -= basis[own] @ future_weights[-1]
 
     kept = rng.permutation(len(inputs))[: _MOST_RESIDUALS // futures.shape[1]]
@@ -127,10 +137,9 @@ def train(
         futures[kept].reshape(len(kept), len(knots), -1).astype(np.float32),
         routes[kept],
         (ends[:, None] - times).ravel()[kept],
+        first.variance(basis)[kept],
     )
-    usual = float(np.quantile(inducing.variance(basis[::7]), 0.95))
-    heads = np.array(future_weights, order="C"), np.array(latent_weights, order="C")
-    return Readout(inducing, knots, *heads, prefixes, axes, usual)
+    return Readout(inducing, knots, np.array(future_weights), latents, prefixes, axes)
 
 
 def _prefixes(

@@ -14,7 +14,7 @@ from esgp_ros.arrays import Array
 from esgp_ros.model.density import student_density
 from esgp_ros.model.protocol import Model, Motion
 
-_STRIDE = 6
+_STRIDE = 20
 # The share of the evidence that is kept after each stride, so that a false start is forgiven.
 _KEPT = 0.9
 

@@ -13,6 +13,7 @@ RNG = np.random.default_rng(0)
 INPUTS, NEW = RNG.normal(size=(60, 3)), RNG.normal(size=(9, 3))
 TARGETS = np.sin(INPUTS[:, :2]) + INPUTS[:, 2:] + 5
 NOISE = RNG.uniform(0.01, 0.3, len(INPUTS))
+KERNEL = Matern(nu=1.5) + 0.4 * DotProduct(0) + ConstantKernel(CONSTANT_VARIANCE)
 
 
 def exact(kernel, noise):
@@ -21,13 +22,17 @@ def exact(kernel, noise):
 
 @pytest.mark.parametrize(("count", "tolerance"), [(60, 1e-4), (35, 0.15)])
 def test_with_enough_inducing_points_it_is_the_exact_gp(count, tolerance):
-    kernel = Matern(nu=1.5) + 0.4 * DotProduct(0) + ConstantKernel(CONSTANT_VARIANCE)
     inducing = InducingPoints(INPUTS[:count], 0.4)
-    mean = inducing.basis(NEW) @ inducing.weights(inducing.basis(INPUTS), TARGETS, NOISE)
-    assert np.abs(mean - exact(kernel, NOISE).predict(NEW)).mean() < tolerance
+    mean = inducing.basis(NEW) @ inducing.condition(inducing.basis(INPUTS), TARGETS, NOISE).weights
+    assert np.abs(mean - exact(KERNEL, NOISE).predict(NEW)).mean() < tolerance
 
 
-def test_the_variance_is_that_left_by_the_inducing_points():
+def test_the_two_parts_of_the_variance_add_up_to_the_exact_one():
     inducing = InducingPoints(INPUTS, 0.4)
-    spread = exact(Matern(nu=1.5), 1e-6).predict(NEW, return_std=True)[1][:, 0]
-    np.testing.assert_allclose(inducing.variance(inducing.basis(NEW)), spread**2, atol=1e-6)
+    posterior, basis = (
+        inducing.condition(inducing.basis(INPUTS), TARGETS, NOISE),
+        inducing.basis(NEW),
+    )
+    spread = exact(KERNEL, NOISE).predict(NEW, return_std=True)[1][:, 0]
+    total = posterior.variance(basis) + inducing.unexplained(basis)
+    np.testing.assert_allclose(total, spread**2, atol=1e-4)

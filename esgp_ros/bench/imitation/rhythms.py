@@ -5,8 +5,6 @@ follows the prefix. The walks are the four CMU training walks, each left out in 
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -89,21 +87,16 @@ def _read_out(model: Periodic) -> Forecaster:
     circle = np.exp(2j * np.pi * turns)
     targets = np.column_stack([circle.real, circle.imag, np.repeat(tempos, parameters.prefixes)])
     noise = np.full(len(inputs), parameters.noise_variance)
-    weights = inducing.weights(inducing.basis(inputs), targets, noise)
-    return partial(
-        _decoded,
-        model,
-        lambda seen: (
-            inducing.basis(features.at_steps(seen[None], np.array([[len(seen) - 1]]))) @ weights
-        ),
-    )
+    weights = inducing.condition(inducing.basis(inputs), targets, noise).weights
 
+    def forecast(seen: Array, steps: int) -> Array:
+        last = features.at_steps(seen[None], np.array([[len(seen) - 1]]))
+        [(cosine, sine, tempo)] = inducing.basis(last) @ weights
+        cycles = np.exp(tempo) * np.arange(steps + 1) / model.period
+        points = model.at(np.arctan2(sine, cosine) / (2 * np.pi) + cycles)
+        return np.asarray(points + np.exp(-cycles)[:, None] * (seen[-1] - points[0]))[1:]
 
-def _decoded(model: Periodic, read: Callable[[Array], Any], seen: Array, steps: int) -> Array:
-    [(cosine, sine, tempo)] = read(seen)
-    cycles = np.exp(tempo) * np.arange(steps + 1) / model.period
-    points = model.at(np.arctan2(sine, cosine) / (2 * np.pi) + cycles)
-    return np.asarray(points + np.exp(-cycles)[:, None] * (seen[-1] - points[0]))[1:]
+    return forecast
 
 
 def _walks() -> list[Split]:
