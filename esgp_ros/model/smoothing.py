@@ -19,8 +19,6 @@ from esgp_ros.arrays import Array
 _ORDER = 6
 _MEDIAN_OF_CHI_SQUARED = 0.455
 _LEAST_VARIANCE = 1e-12
-# Accelerations last for many steps, so white ones must be this much larger to explain them.
-_PERSISTENCE = 4.0
 _CERTAIN = np.zeros((2, 2))
 _TAPS = np.diff(np.eye(_ORDER + 1), _ORDER)[:, 0] / math.comb(2 * _ORDER, _ORDER) ** 0.5
 # The differences from which a live sensor's noise is measured.
@@ -43,7 +41,7 @@ def acceleration_variance(motions: Sequence[Array], period: float = np.inf) -> A
         lag = max(1, int(min(len(motion) / 16, period / 16, 8)))
         bends = motion[2 * lag :] - 2 * motion[lag:-lag] + motion[: -2 * lag]
         variances.append(np.mean(bends**2, axis=0) / lag**4)
-    return np.asarray(_PERSISTENCE * np.mean(variances, axis=0) + _LEAST_VARIANCE)
+    return np.asarray(np.mean(variances, axis=0) + _LEAST_VARIANCE)
 
 
 def smoothed(motion: Array, stiffness: Array) -> Array:
