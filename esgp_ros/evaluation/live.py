@@ -8,7 +8,9 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.evaluation import metrics
 from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.resampling import resample
+from esgp_ros.model.protocol import WARM_UP
 
 # Of a step: times that were sent as nanoseconds come back a little rounded.
 _ROUNDING = 0.01
@@ -43,7 +45,8 @@ class LiveScores:
     That is the first position with its orientation or, if there is no position, every channel.
     """
 
-    def __init__(self, space: Space, rate: float, max_gap: float) -> None:
+    def __init__(self, library: SkillLibrary, max_gap: float) -> None:
+        space, rate = library.space, library.rate
         position = space.columns(Kind.POSITION)[:3]
         turn = space.columns(Kind.ORIENTATION)[:4]
         values = space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)
@@ -54,6 +57,7 @@ class LiveScores:
         )
         self.means, self.covariances = FirstOfEachMotion(max_gap), FirstOfEachMotion(max_gap)
         self._rate, self._max_gap = rate, max_gap
+        self._library = library
         self._motions: list[list[tuple[float, Array]]] = []
 
     def add_point(self, time: float, point: Array) -> None:
@@ -73,13 +77,16 @@ class LiveScores:
             mean = self.means.within(times[0] - slack, times[-1] - slack)
             scores = {"start": float(times[0])}
             if mean:
-                truth = points[times > mean.time + slack]
-                scores |= {"observed": len(points) - len(truth), **self._score(mean, truth)}
+                seen, truth = np.split(points, [np.sum(times <= mean.time + slack)])
+                scores |= {"observed": len(seen), **self._score(mean, seen, truth)}
             yield scores
 
-    def _score(self, mean: Published, truth: Array) -> dict[str, float]:
+    def _score(self, mean: Published, seen: Array, truth: Array) -> dict[str, float]:
         path = mean.values[:, : truth.shape[1]]
         scores = metrics.score(path, None, truth, self.space)
         if covariance := self.covariances.within(mean.time, mean.time):
-            scores |= metrics.score(path[:, :3], covariance.values, truth[:, :3])
+            # A skill's radius is for all its channels at once.
+            is_whole = len(self._library.space.names) == 3 and len(seen) >= WARM_UP
+            radius = self._library.forecast(seen).radius if is_whole else None
+            scores |= metrics.score(path[:, :3], covariance.values, truth[:, :3], radius=radius)
         return scores

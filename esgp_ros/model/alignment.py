@@ -10,13 +10,13 @@ from scipy.spatial import distance
 
 from esgp_ros.arrays import Array
 from esgp_ros.model import smoothing
-from esgp_ros.model.curves import squared_norm, travelled
+from esgp_ros.model.curves import main_axes, squared_norm, travelled
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.takes import Takes
 from esgp_ros.model.warping import FINENESS, warps
 
 _FEWEST_STATIONS, _MOST_STATIONS, _MOST_VALUES = 64, 400, 4_000_000
-_MOST_ROUTES = 4
+_MOST_ROUTES, _WARPED_AXES = 4, 8
 # A misfit's nearest neighbour is so many times further than is usual, and at least so many sizes.
 _MISFIT_RATIO, _LEAST_MISFIT = 3.5, 0.3
 
@@ -59,6 +59,7 @@ def align(motions: Sequence[Array], parameters: Parameters) -> Alignment:
     medoids = np.where(same, (gaps * same).sum(axis=1).round(6), np.inf).argmin(axis=1)
 
     fine = sampled([np.linspace(0, 1, 2 * FINENESS * count + 1)] * len(clean))[0]
+    fine = fine @ main_axes(shapes, _WARPED_AXES)
     matches = warps(fine, fine[medoids, ::FINENESS], parameters.warp_stiffness)
     # Stations fall on one medoid's samples, so that a single take is kept exactly.
     reference = progresses[medoids[same.sum(axis=1).argmax()]]

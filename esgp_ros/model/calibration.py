@@ -20,9 +20,9 @@ _SHOWN = (0.0, 0.25, 0.5)
 _LEVELS = np.array([0.5, 0.95])
 # The log mean, median and 95% quantile of the squared distance, each over a Gaussian's, as they
 # usually are. They count as so many takes.
-_USUAL, _USUAL_TAKES = np.array([0.3, -0.3, 0.6]), 4.0
+_USUAL, _USUAL_TAKES = np.array([0.4, -0.25, 0.75]), 4.0
 # A model that lacks a third of its n takes errs more, by about this over n in the log square.
-_HANDICAP = 1.5
+_HANDICAP = 1.0
 
 
 class Trial(NamedTuple):
@@ -52,7 +52,7 @@ class Calibration:
             trust = len(takes) / (len(takes) + _USUAL_TAKES)
             by_stage = list(zip(*takes, strict=True))
             stages = np.sort([np.mean([trial.progress for trial in own]) for own in by_stage])
-            shifts = trust * np.array([_log_moments(own).mean() for own in by_stage])
+            shifts = trust**0.5 * np.array([_log_moments(own).mean() for own in by_stage])
             shifts = (shifts - shifts.mean()) * (np.ptp(stages) > 0)
             levelled = [
                 trial._replace(squares=trial.squares / np.exp(shift))
@@ -82,7 +82,7 @@ def trials(model: Model, points: Array) -> list[Trial]:
         if seen in cuts:
             rest = points[seen:]
             forecast = motion.joined(motion.forecast(None, len(rest)))
-            # A long take is checked at a few hundred steps.
+            # A large take is checked at fewer steps.
             steps = np.arange(1, len(rest) + 1, 1 + rest.size // 2000)
             forecast = forecast.at(steps.astype(float))
             errors = rest[steps - 1] - forecast.points

@@ -45,12 +45,13 @@ def each_at_steps(paths: Array, steps: Array) -> Array:
     return points
 
 
-def limited(vectors: Array, length: float) -> Array:
-    """`vectors` (..., d), shortened where they are longer than `length`."""
-    shortened: Array = (
-        vectors * (length / np.maximum(np.sqrt(squared_norm(vectors)), length))[..., None]
-    )
-    return shortened
+def main_axes(points: Array, most: int) -> Array:
+    """(d, m) up to `most` principal axes of `points` (..., d). With few channels, those stay."""
+    dims = points.shape[-1]
+    if dims <= most:
+        return np.eye(dims)
+    axes = np.linalg.eigh(np.cov(points.reshape(-1, dims).T))[1][:, -most:]
+    return np.array(axes * np.sign(axes.sum(axis=0)), order="C")
 
 
 def runs(mask: Array) -> Array:

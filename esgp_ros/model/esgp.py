@@ -109,7 +109,7 @@ class PointToPoint:
         excess = max(noise - self.taught_noise, 0)
         hand = KalmanState(point, 0 * point, np.diag([excess, self.takes.speed**2 / len(point)]))
         return PointToPointMotion(
-            self, self.features.begin(point), hand, NoiseMeter((point,)), point
+            self, self.features.begin(point @ self.features.axes), hand, NoiseMeter((point,)), point
         )
 
     def start_density(self, point: Array) -> float:
@@ -157,16 +157,21 @@ class PointToPointMotion:
         model, meter = self.model, self.meter.after(point)
         excess = max(max(noise, meter.variance) - model.taught_noise, 0)
         hand = self.hand.after(point, excess, model.acceleration)
-        echo = model.features.step(self.echo, hand.position)
+        echo = model.features.step(self.echo, hand.position @ model.features.axes)
         return PointToPointMotion(model, echo, hand, meter, self.start if echo.still[0] else None)
 
     def is_familiar(self, goal: Target | None) -> bool:
         """Not if both parts of the GP's variance are high: it is unlike the takes, and far off."""
         model, parameters = self.model, self.model.parameters
-        if model.readout.novelty(self._basis, self._nearest) <= parameters.novelty:
-            return True
         allowed = parameters.lenience * (1 + _SCARCITY / len(model.ends))
         allowed += self.hand.covariance[1, 1] ** 0.5 / model.features.speed
+        if self.start is not None:
+            # A hand that waits half way along is like a paused take, but no take starts there.
+            gap = squared_norm(model.takes.shapes[:, 0] - self.start).min() ** 0.5
+            if gap > allowed + 3 * model.takes.spread[0]:
+                return False
+        if model.readout.novelty(self._basis, self._nearest) <= parameters.novelty:
+            return True
         allowed += 0 if goal is None else self._gaps(goal).min() ** 0.5
         unexplained = model.readout.inducing.unexplained(self._basis)
         return bool(unexplained <= min(allowed, _FURTHEST_FAMILIAR) ** 2)
@@ -196,8 +201,11 @@ class PointToPointMotion:
             model.takes, route, self._latent, self.position, self.start, model.arm, model.parameters
         )
 
-    def joined(self, trajectory: Trajectory) -> Trajectory:
-        return trajectory.turned(self.hand.velocity, self.model.sharpest_turn, _INERTIA)
+    def joined(self, trajectory: Trajectory, is_bent: bool = False) -> Trajectory:
+        """The GP's own path may turn as sharply as a take did. A bent one may not."""
+        model = self.model
+        tolerance = 3 * np.sqrt(model.takes.noise) if is_bent else model.sharpest_turn
+        return trajectory.turned(self.hand.velocity, tolerance, _INERTIA)
 
     @cached_property
     def _features(self) -> Array:

@@ -14,11 +14,12 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.core.latent.latent_map import LatentMap
 from esgp_ros.model.alignment import rest_radius
+from esgp_ros.model.curves import main_axes
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.takes import Takes
 
 # Inputs are bounded, in sizes and in usual speeds, and so the readout is too.
-_BOUND = 6.0
+_BOUND, _MOST_AXES = 6.0, 16
 _BIAS, _SETTLING_STEPS = 0.5, 30
 _LATENT_LENGTH = 0.5
 
@@ -40,8 +41,9 @@ class Echo(NamedTuple):
 class Features:
     """
     Attributes:
-        weights, input_weights, bias, leak: (n, n), (2 d, n), (n,) and (n,).
-        scales: (n + 2 d,) one over the length scale of each entry of ψ.
+        weights, input_weights, bias, leak: (n, n), (u, n), (n,) and (n,).
+        scales: (n + u,) one over the length scale of each entry of ψ.
+        axes: (d, few) the principal axes of the takes. Points are given along these.
         speed: the usual length of a step.
         rest_radius, patience: a hand that stays so near for more steps has paused.
         latent_map: one more entry of ψ, which tells regimes apart.
@@ -52,6 +54,7 @@ class Features:
     bias: Array
     leak: Array
     scales: Array
+    axes: Array
     speed: float
     rest_radius: float
     patience: float
@@ -66,7 +69,9 @@ class Features:
         parameters: Parameters,
         rng: np.random.Generator,
     ) -> "Features":
-        count, dims = parameters.neurons, takes.shapes.shape[2]
+        axes = main_axes(takes.shapes, _MOST_AXES)
+        count, dims = parameters.neurons, axes.shape[1]
+        speed = np.hypot(takes.speed, 3 * np.sqrt(takes.noise.sum()))
         root = np.sqrt(max(count, 1))
         gains = np.repeat([parameters.position_gain, parameters.velocity_gain], dims)
         memory = np.geomspace(parameters.shortest_memory, parameters.longest_memory, count)
@@ -78,7 +83,8 @@ class Features:
             _single(rng.standard_normal(count) * _BIAS),
             _single(1 - np.exp(-1 / (takes.duration * memory))),
             1 / np.repeat([*lengths, parameters.velocity_length], [count, dims, dims]),
-            float(np.hypot(takes.speed, 3 * np.sqrt(takes.noise.sum()))),
+            axes,
+            float(speed),
             rest_radius(takes.noise, parameters),
             patience,
             latent_map,
@@ -106,7 +112,7 @@ class Features:
         features: Array = np.concatenate([echo.neurons, echo.inputs], axis=-1) * self.scales
         if self.latent_map is None:
             return features
-        regime = self.latent_map(np.atleast_2d(echo.position.clip(-_BOUND, _BOUND)))
+        regime = self.latent_map(np.atleast_2d(echo.position.clip(-_BOUND, _BOUND)) @ self.axes.T)
         return np.concatenate([features, regime.reshape(echo.still.shape) / _LATENT_LENGTH], -1)
 
     def at_steps(self, paths: Array, steps: Array) -> Array:

@@ -4,7 +4,7 @@ Its outputs are the way from the last point to where the hand will be at each kn
 and the motion's latent variables. Nothing is fed back, so no error compounds.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
 from esgp_ros.core.sparse import InducingPoints, Posterior
-from esgp_ros.model.curves import squared_norm
+from esgp_ros.model.curves import main_axes, squared_norm
 from esgp_ros.model.features import Features
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.protocol import WARM_UP
@@ -131,7 +131,7 @@ def train(
         futures[own] -= basis[own] @ future_weights[-1]
 
     kept = rng.permutation(len(inputs))[: _MOST_RESIDUALS // futures.shape[1]]
-    axes = np.linalg.eigh(np.cov(inputs.T))[1][:, -_SEARCH_AXES:].copy()
+    axes = main_axes(inputs, _SEARCH_AXES)
     prefixes = Prefixes(
         (inputs[kept] @ axes).astype(np.float32),
         futures[kept].reshape(len(kept), len(knots), -1).astype(np.float32),
@@ -163,11 +163,13 @@ def _prefixes(
     cuts[:, 0], cuts[::4, 1] = WARM_UP - 1, 0
     steps = np.arange(cuts.max() + 1.0)
     times = steps - np.clip(steps - pause_at, 0, pauses)
-    paths = variations.points_at(times)
-    noise = np.sqrt(takes.noise + parameters.sensor_noise**2) * takes.moving
-    paths += noise * rng.standard_normal(paths.shape)
+    along_axes = replace(variations, shapes=variations.shapes @ features.axes)
+    paths = along_axes.points_at(times)
+    variance = (takes.noise + parameters.sensor_noise**2) * takes.moving @ features.axes**2
+    noise = np.sqrt(variance) * rng.standard_normal(paths.shape)
     rows = np.arange(count)[:, None]
-    return features.at_steps(paths, cuts), times[rows, cuts], np.concatenate(paths[rows, cuts])
+    seen = variations.points_at(times[rows, cuts]) + noise[rows, cuts] @ features.axes.T
+    return features.at_steps(paths + noise, cuts), times[rows, cuts], np.concatenate(seen)
 
 
 def _noise_variances(residuals: Array, parameters: Parameters) -> Array:

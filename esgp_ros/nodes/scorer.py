@@ -60,8 +60,8 @@ class Scorer(EsgpNode):
         self.declare(FrameSettings)
         if not self._settings.model:
             raise EsgpError("set the parameter model to the generator's model")
-        library = SkillLibrary.load(Path(self._settings.model).expanduser())
-        self._space, self._rate = library.space, library.rate
+        self._library = SkillLibrary.load(Path(self._settings.model).expanduser())
+        self._space = self._library.space
         self._scores: LiveScores | None = None
         self._source: Source | None = None
         self._clock_seen = False
@@ -98,7 +98,7 @@ class Scorer(EsgpNode):
         if self._source and (reading := self._source.read(message)):
             reading = reading.matched_to(self._space)
             if self._scores is None:
-                self._scores = LiveScores(reading.space, self._rate, self._settings.max_gap)
+                self._scores = LiveScores(self._library, self._settings.max_gap)
             self._scores.add_point(reading.time, reading.point)
 
     def _on_output(self, topic: str, message: Any) -> None:

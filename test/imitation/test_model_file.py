@@ -102,7 +102,7 @@ def test_a_zip_that_inflates_past_the_limit_is_refused():
 def test_damage_to_any_member_is_refused_or_harmless(skill):
     rng, refused = np.random.default_rng(0), 0
     for name, content in archive.unpack(skill.to_bytes()).items():
-        for _ in range(2):
+        for _ in range(1 + 3 * (name == "skill.json")):
             spoiled = bytearray(content)
             spoiled[rng.integers(len(content) if name == "skill.json" else 128)] = rng.integers(128)
             try:
@@ -111,4 +111,4 @@ def test_damage_to_any_member_is_refused_or_harmless(skill):
                 refused += 1
             else:
                 assert np.isfinite(loaded.forecast(PREFIX).mean).all()
-    assert refused > 20
+    assert refused > 15

@@ -80,7 +80,10 @@ def _read_out(model: Periodic) -> Forecaster:
     features = Features.random(takes, len(steps), None, parameters, rng)
     cuts = rng.integers(2, len(steps), (count, parameters.prefixes))
     cuts[:, 0] = 2
-    inputs, turns = features.at_steps(paths, cuts), np.take_along_axis(phases, cuts, 1).ravel()
+    inputs, turns = (
+        features.at_steps(paths @ features.axes, cuts),
+        np.take_along_axis(phases, cuts, 1).ravel(),
+    )
     inducing = InducingPoints(
         rng.permutation(inputs)[: parameters.inducing], parameters.linear_variance
     )
@@ -90,7 +93,7 @@ def _read_out(model: Periodic) -> Forecaster:
     weights = inducing.condition(inducing.basis(inputs), targets, noise).weights
 
     def forecast(seen: Array, steps: int) -> Array:
-        last = features.at_steps(seen[None], np.array([[len(seen) - 1]]))
+        last = features.at_steps(seen[None] @ features.axes, np.array([[len(seen) - 1]]))
         [(cosine, sine, tempo)] = inducing.basis(last) @ weights
         cycles = np.exp(tempo) * np.arange(steps + 1) / model.period
         points = model.at(np.arctan2(sine, cosine) / (2 * np.pi) + cycles)
