@@ -77,7 +77,7 @@ class LiveScores:
             mean = self.means.within(times[0] - slack, times[-1] - slack)
             scores = {"start": float(times[0])}
             if mean:
-                seen, truth = np.split(points, [np.sum(times <= mean.time + slack)])
+                seen, truth = np.split(points, [int(np.sum(times <= mean.time + slack))])
                 scores |= {"observed": len(seen), **self._score(mean, seen, truth)}
             yield scores
 

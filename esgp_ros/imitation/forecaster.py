@@ -51,8 +51,8 @@ class Forecaster:
         return Plan(
             np.arange(1, path.length + 1) / self.rate,
             units.points(path.points[1:]),
+            units.covariance(path.points[1:], path.covariance()[1:]),
             self._status(motion, steering),
-            lambda: units.covariance(path.points[1:], path.covariance()[1:]),
         )
 
     def _status(self, motion: Motion, steering: Steering) -> Status:

@@ -1,8 +1,6 @@
 """One whole motion for a robot to make."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 from esgp_ros.arrays import Array
 from esgp_ros.imitation.forecast import Status
@@ -15,15 +13,12 @@ class Plan:
     Attributes:
         times: (n,) seconds after the last point of the start.
         points: (n, d).
+        covariance: (n, t, t) how the demonstrations spread about it at equal progress, with no
+            doubt about timing. Its axes are those of a forecast's.
         status: whether the start is like a demonstrated one.
     """
 
     times: Array
     points: Array
+    covariance: Array
     status: Status
-    _covariance: Callable[[], Array] = field(repr=False)
-
-    @cached_property
-    def covariance(self) -> Array:
-        """(n, t, t) the demonstrations' spread about it at equal progress, whatever the timing."""
-        return self._covariance()

@@ -87,7 +87,7 @@ class Steering:
         if path.length / self.speed > 2 * MAX_STEPS:
             raise EsgpError(f"at speed {self.speed:g} the motion is over {MAX_STEPS:,} steps long")
         # The path must not depend on the speed: it may have been taught round an obstacle.
-        path = motion.joined(path, goal is not None).stretched(1 / self.speed)
+        path = motion.joined(path).stretched(1 / self.speed)
         if self.vias:
             path = self._through_vias(path, units, model)
         return path.at(np.arange(self.horizon + 1.0)) if self.horizon else path

@@ -164,11 +164,11 @@ class PointToPointMotion:
         """Not if both parts of the GP's variance are high: it is unlike the takes, and far off."""
         model, parameters = self.model, self.model.parameters
         allowed = parameters.lenience * (1 + _SCARCITY / len(model.ends))
-        allowed += self.hand.covariance[1, 1] ** 0.5 / model.features.speed
+        allowed += self.hand.covariance[0, 0] ** 0.5 / model.features.speed
         if self.start is not None:
             # A hand that waits half way along is like a paused take, but no take starts there.
             gap = squared_norm(model.takes.shapes[:, 0] - self.start).min() ** 0.5
-            if gap > allowed + 3 * model.takes.spread[0]:
+            if gap > allowed + 2 * model.takes.spread[0]:
                 return False
         if model.readout.novelty(self._basis, self._nearest) <= parameters.novelty:
             return True
@@ -201,11 +201,8 @@ class PointToPointMotion:
             model.takes, route, self._latent, self.position, self.start, model.arm, model.parameters
         )
 
-    def joined(self, trajectory: Trajectory, is_bent: bool = False) -> Trajectory:
-        """The GP's own path may turn as sharply as a take did. A bent one may not."""
-        model = self.model
-        tolerance = 3 * np.sqrt(model.takes.noise) if is_bent else model.sharpest_turn
-        return trajectory.turned(self.hand.velocity, tolerance, _INERTIA)
+    def joined(self, trajectory: Trajectory) -> Trajectory:
+        return trajectory.turned(self.hand.velocity, self.model.sharpest_turn, _INERTIA)
 
     @cached_property
     def _features(self) -> Array:

@@ -45,7 +45,7 @@ class Motion(Protocol):
     def plan(self, goal: Target | None, steps: int) -> Trajectory:
         """Likewise, as one whole motion."""
 
-    def joined(self, trajectory: Trajectory, is_bent: bool = False) -> Trajectory:
+    def joined(self, trajectory: Trajectory) -> Trajectory:
         """Bent, if need be, to go on from the hand's position and velocity."""
 
 

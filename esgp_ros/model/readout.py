@@ -74,7 +74,7 @@ class Readout:
     def novelty(self, basis: Array, near: Prefixes) -> float:
         """The GP's variance, over the geometric mean of that of `near` and of all the prefixes."""
         usual = (float(near.variances.sum()) / len(near.variances) * self._usual_variance) ** 0.5
-        return float(self.latents.variance(basis)) / usual
+        return float(self.latents.variance(basis) / usual)
 
     def nearest(self, features: Array, count: int) -> Prefixes:
         """The training prefixes that are most like the one with ψ = `features` (p,)."""

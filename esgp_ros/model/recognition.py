@@ -1,6 +1,6 @@
 """How well a model explains a motion: its own predictive density, by the chain rule.
 
-    log p = log p(first point) + Σ log p(the next `_STRIDE` points | the points so far)
+    log p = log p(first point) + Σ log p(the point a stride later | the points so far)
 
 Any skill can forecast one step, so the chain takes longer strides, once it has seen the hand
 move. Rests are passed over.
@@ -27,14 +27,11 @@ class _Stride:
     motion: Motion
     length: int
 
-    def log_density(self, points: Array, scale: float) -> float:
-        """Of the first `points` (n, d) of the stride: the mean of the middle's and the last's."""
-        means, covariances = self._moments
-        steps = np.unique([(len(points) + 1) // 2, len(points)])
-        errors, covariances = points[steps - 1] - means[steps], scale * covariances[steps]
-        squares = np.sum(errors * np.linalg.solve(covariances, errors[..., None])[..., 0], axis=1)
-        logs = student_density(squares, np.linalg.slogdet(covariances)[1], points.shape[1])
-        return float(logs.mean())
+    def log_density(self, steps: int, point: Array, scale: float) -> float:
+        points, covariances = self._moments
+        error, covariance = point - points[steps], scale * covariances[steps]
+        squares = error @ np.linalg.solve(covariance, error)
+        return float(student_density(squares, np.linalg.slogdet(covariance)[1], len(point)))
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
@@ -48,37 +45,37 @@ class Evidence:
     """
     Attributes:
         settled: the log density of the strides that are over.
-        expected: the forecast from their end.
-        points: those since then.
+        expected: the forecast from their end, which was `steps` before `point`.
         scale: what calibration multiplies a covariance by.
         log_volume: that of a unit cube, in the user's units.
     """
 
     settled: float
     expected: _Stride
-    points: tuple[Array, ...]
+    steps: int
+    point: Array
     scale: float
     log_volume: float
 
     @classmethod
     def of(cls, model: Model, motion: Motion, scale: float, log_volume: float) -> "Evidence":
         first = model.start_density(motion.position) - log_volume
-        return cls(first, _Stride(motion, WARM_UP), (), scale, log_volume)
+        return cls(first, _Stride(motion, WARM_UP), 0, motion.position, scale, log_volume)
 
     @property
     def log_density(self) -> float:
         """In the user's units, so that skills can be compared."""
-        if not self.points:
+        if not self.steps:
             return self.settled
-        latest = self.expected.log_density(np.array(self.points), self.scale) - self.log_volume
+        latest = self.expected.log_density(self.steps, self.point, self.scale) - self.log_volume
         return self.settled + latest
 
     def after(self, motion: Motion, is_resting: bool) -> "Evidence":
         if is_resting:
-            return replace(self, expected=_Stride(motion, WARM_UP), points=())
-        later = replace(self, points=(*self.points, motion.position))
-        if len(later.points) < self.expected.length:
+            return replace(self, expected=_Stride(motion, WARM_UP), steps=0)
+        later = replace(self, steps=self.steps + 1, point=motion.position)
+        if later.steps < self.expected.length:
             return later
         return replace(
-            later, settled=_KEPT * later.log_density, expected=_Stride(motion, _STRIDE), points=()
+            later, settled=_KEPT * later.log_density, expected=_Stride(motion, _STRIDE), steps=0
         )

@@ -70,7 +70,7 @@ def test_it_goes_on_from_the_middle_of_a_carry(skill):
 
 def test_one_point_in_the_middle_of_the_path_is_no_start(skill):
     motion = pick_and_place(0)
-    assert all(skill.plan(motion[[step]]).status == "unfamiliar" for step in (30, 50, 90, -1))
+    assert all(skill.plan(motion[[step]]).status == "unfamiliar" for step in (20, 30, 50, 90, -1))
 
 
 def test_the_report_says_how_near_it_comes(skill):

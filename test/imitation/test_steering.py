@@ -42,7 +42,7 @@ def test_a_goal_chooses_among_demonstrated_ends():
 
 def test_a_goal_that_moves_makes_no_jump_and_stays_familiar(skill):
     session, hand, path = skill.session(), NEW[0], []
-    for step in range(80):
+    for step in range(100):
         if step == 20:
             session.steer(goal=[0.3, -0.12, 0.1])
         forecast = session.observe(step / 20, hand)

@@ -214,7 +214,7 @@ class PeriodicMotion:
         variance = rise**2 * (model.spread**2 + (offset - kept) ** 2) + 2 * model.noise
         return Trajectory(points, lambda: np.zeros((1, *points.shape)), np.sqrt(variance))
 
-    def joined(self, trajectory: Trajectory, is_bent: bool = False) -> Trajectory:
+    def joined(self, trajectory: Trajectory) -> Trajectory:
         """A join takes the path's acceleration as steady, so the cycle's jerk is discounted."""
         model, lock = self.model, self._lock
         jerk = np.diff(model.at(lock.phase + lock.rate * np.arange(-1, 3)), 3, axis=0)[0]
