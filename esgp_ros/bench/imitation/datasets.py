@@ -116,7 +116,7 @@ def characters() -> list[Split]:
 
 
 def every_third(name: str, motions: list[Array]) -> Split:
-    return Split(name, [one for i, one in enumerate(motions) if i % 3 != 2], motions[2::3])
+    return Split(name, [one for i, one in enumerate(motions) if i % 3 != 1], motions[1::3])
 
 
 def _pen_stroke(velocities: Array) -> Array:

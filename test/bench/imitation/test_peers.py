@@ -26,7 +26,7 @@ SEEN, REST = np.split(arc(0.3), [15])
 
 @pytest.mark.parametrize("name", PEERS)
 def test_each_peer_finishes_an_easy_motion(name):
-    mean, covariance = PEERS[name].learn(ARCS, 0)(SEEN)
+    mean, covariance, _ = PEERS[name].learn(ARCS, 0)(SEEN)
     assert rmse(mean, REST) < 0.1 * rmse(SEEN[-1:], REST)
     if covariance is not None:
         assert covariance.shape == (len(mean), 2, 2)
