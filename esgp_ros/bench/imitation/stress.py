@@ -21,7 +21,7 @@ def run(settings: BenchSettings) -> list[Row]:
         tasks["rail-writing"] = rail_writing()
     for name in list(TASKS)[:1] if settings.quick else TASKS:
         tasks[f"simulated-{name}"] = [simulated(name)]
-    return compare(tasks, PEERS | {"esgp": OURS["esgp"]}, settings)
+    return compare(tasks, PEERS | OURS, settings)
 
 
 def through_camera(split: Split) -> Split:
