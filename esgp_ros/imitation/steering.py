@@ -22,6 +22,8 @@ NO_END = "a rhythmic skill has no end to put at a goal; use a via-point"
 _SLOWEST, _FASTEST = 0.01, 100.0
 # A goal may be so many path lengths away, and a via-point may ask for so many times the top speed.
 _FURTHEST_GOAL, _FASTEST_VIA = 10.0, 5.0
+# A stop that lasts so many seconds, or moves a gripper by so many sizes, may be shifted by so many.
+_DWELL, _WORK, _SLIGHT = 0.7, 0.2, 0.015
 
 Via = Sequence[tuple[float, ArrayLike]]
 
@@ -89,7 +91,7 @@ class Steering:
         # The path must not depend on the speed: it may have been taught round an obstacle.
         path = motion.joined(path).stretched(1 / self.speed)
         if self.vias:
-            path = self._through_vias(path, units, model)
+            path = self._through_vias(path, units, model, is_plan)
         return path.at(np.arange(self.horizon + 1.0)) if self.horizon else path
 
     def _steps_wanted(self, model: Model) -> int:
@@ -102,7 +104,9 @@ class Steering:
             raise EsgpError(f"the horizon times the speed is over the limit of {MAX_STEPS:,} steps")
         return math.ceil(wanted) + 1
 
-    def _through_vias(self, path: Trajectory, units: Normalization, model: Model) -> Trajectory:
+    def _through_vias(
+        self, path: Trajectory, units: Normalization, model: Model, is_plan: bool
+    ) -> Trajectory:
         last = self.vias[-1][0]
         room = path.length - (self.goal is not None)
         if last > room + 1e-6 and not self.is_accepted:
@@ -116,6 +120,8 @@ class Steering:
             (step, _target(point, units, path.points[round(step)])) for step, point in self.vias
         ]
         bent = bending.through(path, vias, model.duration / self.speed)
+        if is_plan:
+            self._check_stops(path, bent, units.arm)
         added = np.sqrt(squared_norm(np.diff(bent.points - path.points, axis=0)).max())
         added /= model.top_speed * max(self.speed, 1)
         if added > _FASTEST_VIA and not self.is_accepted:
@@ -124,6 +130,21 @@ class Steering:
                 "bring them nearer to the path, or give them more time"
             )
         return bent
+
+    def _check_stops(self, path: Trajectory, bent: Trajectory, arm: Array) -> None:
+        """A via-point may move a brief halt, but not a dwell or a gripper's work."""
+        for first, last in path.keypoints.tolist():
+            span = slice(math.ceil(first), int(last) + 1)
+            if not 0 < span.start < span.stop < path.length:
+                continue
+            is_working = np.ptp(path.points[span] * ~arm, axis=0).max() > _WORK
+            is_dwell = (last - first) * self.speed > _DWELL * self.rate
+            shift = squared_norm((bent.points[span] - path.points[span]) * arm).max() ** 0.5
+            if (is_working or is_dwell) and shift > _SLIGHT:
+                raise EsgpError(
+                    f"a via-point would move the stop at {first / self.rate:.3g} to "
+                    f"{last / self.rate:.3g} s, which may be a grasp; give it another time"
+                )
 
 
 def _check_reach(goal: Target, position: Array, model: Model) -> None:

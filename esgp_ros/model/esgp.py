@@ -22,6 +22,8 @@ from esgp_ros.model.trajectory import FEWEST_STEPS, Trajectory
 
 # The steps over which a hand's velocity gives way to a path's.
 _INERTIA = 2.5
+# Sizes within which two ends are much the same place.
+_NEAR = 0.15
 # So many takes double the lenience. It stays below 1, the GP's spread far from all data.
 _SCARCITY, _FURTHEST_FAMILIAR = 2.0, 0.95
 
@@ -58,7 +60,7 @@ class PointToPoint:
         streams = np.random.SeedSequence(seed).spawn(3)
         for_reservoir, for_variations, for_readout = map(np.random.default_rng, streams)
         patience = _longest_stop(even, arm, parameters) + FEWEST_STEPS
-        features = Features.random(even, patience, latent_map, parameters, for_reservoir)
+        features = Features.random(even, arm, patience, latent_map, parameters, for_reservoir)
         drawn = variations.draw(even, parameters, for_variations)
         return cls(
             parameters,
@@ -151,7 +153,12 @@ class PointToPointMotion:
 
     @property
     def finished(self) -> bool:
-        return self.start is None and self.progress > self.model.parameters.finished_from
+        """Progress alone would miss a short last leg, so the GP must also see little way left."""
+        parameters = self.model.parameters
+        if self.start is not None or self.progress <= parameters.finished_from:
+            return False
+        left = self.model.readout.futures(self._basis)[self._route(None)]
+        return bool(squared_norm(left).max() < _NEAR**2)
 
     def after(self, point: Array, noise: float) -> "PointToPointMotion":
         model, meter = self.model, self.meter.after(point)
@@ -224,11 +231,12 @@ class PointToPointMotion:
         routes = self.model.takes.routes
         if len(self.model.readout.future_weights) == 1:
             return 0
-        chances = np.bincount(routes, self._latent.coefficients).clip(0.05, 1)
+        chances = np.bincount(routes, self._latent.coefficients)
         if goal is not None:
-            gaps = np.array([self._gaps(goal)[routes == one].min() for one in range(len(chances))])
-            chances /= (gaps + self.model.takes.spread[-1] ** 2 + 1e-3) ** 2
-        return int((chances / chances.sum()).round(6).argmax())
+            # A goal rules out the routes that end clearly further from it.
+            gaps = np.sqrt([self._gaps(goal)[routes == one].min() for one in range(len(chances))])
+            chances[gaps > gaps.min() + 2 * _NEAR] = -np.inf
+        return int(chances.round(6).argmax())
 
     def _gaps(self, goal: Target) -> Array:
         """(k,) the squared distance from each take's end."""

@@ -64,6 +64,7 @@ class Features:
     def random(
         cls,
         takes: Takes,
+        arm: Array,
         patience: float,
         latent_map: LatentMap | None,
         parameters: Parameters,
@@ -73,7 +74,12 @@ class Features:
         count, dims = parameters.neurons, axes.shape[1]
         speed = np.hypot(takes.speed, 3 * np.sqrt(takes.noise.sum()))
         root = np.sqrt(max(count, 1))
-        gains = np.repeat([parameters.position_gain, parameters.velocity_gain], dims)
+        # A gripper snaps shut. Its speed is scaled down, or each closing would look novel.
+        peaks = np.abs(np.diff(takes.shapes, axis=1) / takes.intervals[..., None]).max(axis=(0, 1))
+        damping = np.where(arm, 1, speed / np.maximum(peaks / 2, speed)) @ axes**2
+        gains = np.append(
+            np.full(dims, parameters.position_gain), parameters.velocity_gain * damping
+        )
         memory = np.geomspace(parameters.shortest_memory, parameters.longest_memory, count)
         lengths = parameters.state_length * root, parameters.position_length
         return cls(
@@ -82,7 +88,7 @@ class Features:
             _single(rng.standard_normal((2 * dims, count)) * gains[:, None]),
             _single(rng.standard_normal(count) * _BIAS),
             _single(1 - np.exp(-1 / (takes.duration * memory))),
-            1 / np.repeat([*lengths, parameters.velocity_length], [count, dims, dims]),
+            np.append(1 / np.repeat(lengths, [count, dims]), damping / parameters.velocity_length),
             axes,
             float(speed),
             rest_radius(takes.noise, parameters),

@@ -112,8 +112,25 @@ def test_a_via_point_over_the_carry_leaves_the_grasp_alone(skill):
     assert_grasps(plan)
 
 
+def test_a_via_point_that_would_move_the_grasp_is_refused(skill):
+    free = skill.plan(START)
+    closing = free.times[(free.points[:, 3] < 0.04).argmax()]
+    with pytest.raises(EsgpError, match="would move the stop at"):
+        skill.plan(START, via=[(closing, np.add(GRASP, [0, 0, 0.05]))])
+
+
+def test_a_new_take_stays_familiar_and_is_not_finished_before_its_last_leg(skill):
+    motion, session = pick_and_place(100), skill.session()
+    for step, point in enumerate(motion):
+        forecast = session.observe(step / 20, point)
+        assert forecast is None or forecast.status == "ok"
+        assert not session.finished or np.linalg.norm(point - motion[-1]) < 0.05
+    assert session.finished
+
+
 def test_a_goal_moves_the_last_leg_alone(skill):
     plan = skill.plan(START, goal=[0.3, 0.3, 0.3])
+    np.testing.assert_array_equal(plan.points[:100], skill.plan(START).points[:100])
     np.testing.assert_allclose(plan.points[-1, :3], [0.3, 0.3, 0.3], atol=1e-9)
     assert_grasps(plan)
 

@@ -49,7 +49,7 @@ def test_a_goal_that_moves_makes_no_jump_and_stays_familiar(skill):
         path.append(hand)
         hand = NEW[step + 1] if step < 20 else forecast.mean[0]
         assert forecast is None or forecast.status == "ok"
-    assert np.linalg.norm(hand - [0.3, -0.12, 0.1]) < 0.003
+    assert np.linalg.norm(hand - [0.3, -0.12, 0.1]) < 0.005
     assert step_lengths(np.diff(path, axis=0)).max() < 0.008
 
 

@@ -69,7 +69,10 @@ def test_variations_are_centred_on_the_takes_and_spread_a_little_wider():
 
 
 def test_the_reservoir_is_the_same_in_training_and_live_and_a_first_rest_changes_nothing():
-    features, motion = Features.random(TAKES, 8.0, None, Parameters(), RNG), 8 * arc(7)
+    features, motion = (
+        Features.random(TAKES, np.ones(3, bool), 8.0, None, Parameters(), RNG),
+        8 * arc(7),
+    )
     echo = features.begin(motion[0])
     for point in [motion[0]] * 5 + list(motion[1:21]):
         echo = features.step(echo, point)

@@ -77,7 +77,7 @@ def _read_out(model: Periodic) -> Forecaster:
     cells = len(model.cycle) - 1
     intervals, noise = np.full((1, cells), model.period / cells), np.full(dims, model.noise)
     takes = Takes(model.cycle[None], intervals, np.linspace(0, 1, cells + 1), np.zeros(1), noise)
-    features = Features.random(takes, len(steps), None, parameters, rng)
+    features = Features.random(takes, np.ones(dims, bool), len(steps), None, parameters, rng)
     cuts = rng.integers(2, len(steps), (count, parameters.prefixes))
     cuts[:, 0] = 2
     inputs, turns = (
