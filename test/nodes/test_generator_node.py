@@ -1,7 +1,9 @@
 """One generator for each mode, which must outlive everything that these tests send it."""
 
 import io
+import os
 import pickle
+import sys
 import time
 import zipfile
 from array import array
@@ -307,9 +309,29 @@ def test_run_plays_from_the_latest_point_to_a_goal_in_another_frame(complete):
     assert np.linalg.norm(np.diff(setpoints, axis=0), axis=1).max() < 0.08
 
 
-def test_ctrl_c_during_the_imports_is_quiet(follower, tmp_path):
-    (tmp_path / "numpy.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)\n")
-    environment = follower.graph.environment | {"PYTHONPATH": str(tmp_path)}
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_while_a_node_is_built_is_quiet(follower, tmp_path, name):
+    program = f"""
+import signal, sys, time
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+def make():
+    node = EsgpNode("brief")
+    signal.raise_signal(signal.{name})
+    time.sleep(0.2)
+    node.get_logger().info("the start-up went on")
+    return node
+sys.exit(run_node(make))
+"""
+    command = [sys.executable, "-c", program]
+    node = NodeProcess(command, tmp_path / "brief.log", follower.graph.environment)
+    assert (node.process.wait(90), node.output) == (0, "")
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_during_the_imports_is_quiet(follower, tmp_path, name):
+    (tmp_path / "numpy.py").write_text(f"import signal\nsignal.raise_signal(signal.{name})\n")
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    environment = follower.graph.environment | {"PYTHONPATH": path}
     node = NodeProcess([executable("generator")], tmp_path / "generator.log", environment)
     assert (node.process.wait(90), node.output) == (0, "")
 

@@ -1,6 +1,7 @@
 """What every node shares: parameters, guarded callbacks, diagnostics and a quiet exit."""
 
 import gc
+import os
 import signal
 import sys
 import traceback
@@ -18,6 +19,7 @@ from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import QoSPolicyKind, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.signals import SignalHandlerOptions, install_signal_handlers
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
@@ -207,16 +209,22 @@ class EsgpNode(Node):
         self._diagnostics.publish(report)
 
 
+def _on_signals(handler: Callable[..., object] | signal.Handlers) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
 def _interrupt(*_: object) -> None:
-    """Only the first Ctrl-C counts, since a second may come before the node has begun to close."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Only the first signal counts, since a second may come before the node has begun to close."""
+    _on_signals(signal.SIG_IGN)
     raise KeyboardInterrupt
 
 
 def _start_ros() -> None:
-    signal.signal(signal.SIGINT, _interrupt)
+    # rclpy's handlers would close the context under a half-built node, which can crash it.
+    _on_signals(lambda *_: os._exit(0))
     try:
-        rclpy.init()
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise EsgpError(
             f"ROS cannot start; check --ros-args: {' '.join(str(error).split())}"
@@ -241,6 +249,8 @@ def run_node(make: Callable[[], EsgpNode]) -> int:
         check_given(node, sys.argv)
         # A full collection of all that the imports made would hold a message up for many ms.
         gc.freeze()
+        _on_signals(_interrupt)
+        install_signal_handlers(SignalHandlerOptions.ALL)
         rclpy.spin(node)
     except (KeyboardInterrupt, ExternalShutdownException):
         pass
@@ -253,7 +263,7 @@ def run_node(make: Callable[[], EsgpNode]) -> int:
             raise
     finally:
         # Under `ros2 launch`, Ctrl-C arrives twice: from the terminal, then from the launcher.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        _on_signals(signal.SIG_IGN)
         if node is not None:
             node.destroy_node()
         rclpy.try_shutdown()
