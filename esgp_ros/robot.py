@@ -1,8 +1,11 @@
 """A small client, with which a program has the arm play skills."""
 
+import signal
+import sys
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import rclpy
@@ -24,6 +27,28 @@ _SERVICES = {
     "executor/approach": Trigger,
     "executor/enable": SetBool,
 }
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """SIGTERM and SIGHUP raise `SystemExit`, unless the program has its own use for them."""
+    is_main = threading.current_thread() is threading.main_thread()
+    endings = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
+    taken = [one for one in endings if is_main and signal.getsignal(one) is signal.SIG_DFL]
+
+    def leave(number: int, _: object) -> None:
+        # A closing terminal sends SIGHUP twice, and the second must not cut the stop short.
+        for one in taken:
+            signal.signal(one, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    try:
+        for one in taken:
+            signal.signal(one, leave)
+        yield
+    finally:
+        for one in taken:
+            signal.signal(one, signal.SIG_DFL)
 
 
 class Robot:
@@ -64,20 +89,25 @@ class Robot:
         self._node.destroy_node()
         self._context.try_shutdown()
 
-    def run(self, skill: str = "") -> None:
+    def run(self, skill: str = "", *, approach: bool = False) -> None:
         """Play `skill`, and return when the arm has finished. With none, the generator chooses.
 
-        Ctrl-C stops the arm.
+        `approach` allows it a straight move to a distant start. Ctrl-C stops the arm, and so do
+        SIGTERM and SIGHUP, if this is the main thread.
         """
         self._find("executor/wait")
-        try:
-            reply = self._begin(skill)
-            if WAITS_FOR_APPROACH in reply:
-                raise EsgpError(reply)
-            self._trigger("executor/wait", timeout=float("inf"))
-        except KeyboardInterrupt:
-            self.stop()
-            raise
+        with _exiting_on_signals():
+            try:
+                with self._chosen(skill):
+                    if approach:
+                        self.approach()
+                    reply = self._trigger("generator/run")
+                if WAITS_FOR_APPROACH in reply:
+                    raise EsgpError(reply)
+                self._trigger("executor/wait", timeout=float("inf"))
+            except (KeyboardInterrupt, SystemExit):
+                self.stop()
+                raise
 
     def enable(self) -> None:
         """Let the arm act on runs from now on."""
@@ -91,14 +121,16 @@ class Robot:
         """Brake, and disable the executor."""
         self._trigger("executor/stop")
 
-    def _begin(self, skill: str) -> str:
+    @contextmanager
+    def _chosen(self, skill: str) -> Iterator[None]:
         if not skill:
-            return self._trigger("generator/run")
+            yield
+            return
         asked = GetParameters.Request(names=["skill"])
         chosen = self._call("generator/get_parameters", asked, self._timeout).values[0].string_value
         self._choose(skill)
         try:
-            return self._trigger("generator/run")
+            yield
         finally:
             with suppress(EsgpError):
                 self._choose(chosen)

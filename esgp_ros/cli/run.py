@@ -20,11 +20,10 @@ def run(arguments: argparse.Namespace) -> None:
     from esgp_ros.robot import Robot
 
     with Robot(arguments.namespace, arguments.timeout) as robot:
-        if arguments.approach:
-            robot.approach()
-        for skill in arguments.skills:
+        for index, skill in enumerate(arguments.skills):
             try:
-                robot.run(skill)
+                robot.run(skill, approach=arguments.approach and index == 0)
             except EsgpError as error:
-                raise EsgpError(f"{skill}: {error}") from error
+                reason = str(error).replace("call ~/approach", "give --approach")
+                raise EsgpError(f"{skill}: {reason}") from error
             print(f"{skill}: done", flush=True)

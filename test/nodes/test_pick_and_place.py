@@ -166,12 +166,13 @@ def test_a_goal_keeps_the_taught_orientation_and_stays_with_its_skill(cell, monk
     assert cell.graph.call("generator/reset").success
 
 
-def test_ctrl_c_stops_the_arm_and_wait_gives_the_reason(cell):
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=str)
+def test_a_signal_stops_the_arm_and_wait_gives_the_reason(cell, how):
     cell.enable()
     program, start = esgp_run(cell, "pick"), cell.arm.tip
-    cell.run_until(lambda: np.linalg.norm(cell.arm.tip - start) > 0.03, "the arm to set off")
+    cell.run_until(lambda: np.linalg.norm(cell.arm.tip - start) > 0.01, "the arm to set off")
     waiting = cell.graph.request("executor/wait")
-    assert program.stop(signal.SIGINT) == 130
+    assert program.stop(how) == 128 + how
     cell.run_until(waiting.done, "the reply")
     assert (waiting.result().success, waiting.result().message) == (False, "it was stopped")
     cell.run(20)
