@@ -78,6 +78,7 @@ class GripperMove:
         self._start = self._last = start
         self._timeout, self._is_action = timeout, is_action
         self._answer: str | None = None
+        self._end: Array | None = None
 
     def answer(self, failure: str) -> None:
         """The action has ended, with "" or with what went wrong."""
@@ -88,6 +89,7 @@ class GripperMove:
         if self._answer:
             raise EsgpError(f"the gripper failed: {self._answer}")
         if self._answer == "" if self._is_action else self._has_stopped(now, measured):
+            self._end = measured
             return True
         if now - self._began > self.command.seconds + self._timeout:
             raise EsgpError(
@@ -95,6 +97,16 @@ class GripperMove:
                 f"{self._timeout:g} s; is its controller active?"
             )
         return False
+
+    def opening(self, names: tuple[str, ...], measured: Array | None) -> Array | None:
+        """`measured`, or the commanded opening while the gripper stays where this move ended.
+
+        One that has closed on a wide object is closed, and could not obey a second command.
+        """
+        if measured is None or self._end is None or names != self.command.names:
+            return measured
+        has_stayed = np.abs(measured - self._end).max() < LEAST_CHANGE
+        return self.command.positions if has_stayed else measured
 
     def _has_stopped(self, now: float, measured: Array | None) -> bool:
         is_due = now - self._began >= self.command.seconds

@@ -59,6 +59,7 @@ class Execution:
     ) -> None:
         self.joints = JointStates(chain, settings, steady_clock)
         self._settings, self._send, self._check_gripper = settings, send, check_gripper
+        self._names = tuple(chain.names)
         self._inbox = Inbox(settings, steady_clock)
         self._stream = CommandStream(self.joints.chain, settings)
         self._trail = Trail()
@@ -67,6 +68,7 @@ class Execution:
         self._next: Run | None = None
         self._heard_of: deque[int] = deque(maxlen=64)
         self._gripping: GripperMove | None = None
+        self._gripped: GripperMove | None = None
         self._hold, self._held_since = "", 0
         self._may_approach = False
         self._now = self._enabled_at = 0
@@ -74,11 +76,11 @@ class Execution:
     @property
     def report(self) -> ExecutorReport:
         state, reason = self._state()
-        is_moving = not self._stream.is_at_rest
+        is_moving, joints = not self._stream.is_at_rest, self._names
         if (run := self._run) is None:
-            return ExecutorReport(state, reason, is_moving=is_moving)
+            return ExecutorReport(state, reason, is_moving=is_moving, joints=joints)
         awaits = run.awaits_approach and run.result.is_open
-        figures = run.stamp, run.elapsed, run.progress, awaits, is_moving
+        figures = run.stamp, run.elapsed, run.progress, awaits, is_moving, joints
         return ExecutorReport(state, reason, run.identity, run.result, *figures)
 
     def waiter(self) -> Callable[[], str | None]:
@@ -281,12 +283,13 @@ class Execution:
         """Work the gripper, and say whether the arm must wait for it."""
         measured, settings = self.joints.others(way.route.gripper), self._settings
         if self._gripping and self._gripping.is_over(seconds, measured):
-            self._gripping = None
+            self._gripped, self._gripping = self._gripping, None
+        opening = self._gripped.opening(way.route.gripper, measured) if self._gripped else measured
         # A forecast only guesses at a grip. The hand must have been seen to make it.
         known = (
             (run.stamp - way.route.origin) / 1e9 if run.is_live and not run.is_whole else math.inf
         )
-        if not self._gripping and (grip := way.due_grip(self._rest_pose(), measured, known)):
+        if not self._gripping and (grip := way.due_grip(self._rest_pose(), opening, known)):
             timeout, is_action = settings.gripper_timeout, bool(settings.gripper_action)
             self._gripping = GripperMove(grip.command, seconds, measured, timeout, is_action)
             self._send(grip.command)
@@ -297,7 +300,7 @@ class Execution:
             self._gripping = None
             self._brake(now)
         if run and run.result.is_open:
-            run.result, run.reason = Result.FAILED, reason
+            run.result, run.reason, self._may_approach = Result.FAILED, reason, False
             if run is self._next:
                 self._next = None
 

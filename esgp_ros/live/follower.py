@@ -217,7 +217,8 @@ class Follower:
         if observer.latest is None:
             raise EsgpError("no point has been observed yet, so there is nowhere to start from")
         start = observer.latest._replace(time=time)
-        return on_request(observer.library, observer.request, start, self._settings, has_executor)
+        executor = self._executor if has_executor else None
+        return on_request(observer.library, observer.request, start, self._settings, executor)
 
     def _resumable(self) -> Playback | None:
         stopped, latest = self._stopped, self.observer.latest

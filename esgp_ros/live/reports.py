@@ -97,6 +97,7 @@ class ExecutorReport:
         elapsed: how far the arm has come, in the trajectory's seconds after the run's first stamp.
         progress: the same, from 0 to 1.
         is_moving: whether a command is under way, be it only the braking.
+        joints: the arm's. A skill's other joints are its gripper.
     """
 
     state: ExecutorState
@@ -108,3 +109,4 @@ class ExecutorReport:
     progress: float = 0.0
     awaits_approach: bool = False
     is_moving: bool = False
+    joints: tuple[str, ...] = ()

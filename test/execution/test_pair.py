@@ -7,13 +7,14 @@ from support.reaches import timed
 from support.robots import BASE, UR5E_HOME, distances_to_path, least_jerk, ur5e
 
 from esgp_ros import EsgpError, Skill, SkillLibrary
+from esgp_ros.execution.gripper import GripperCommand
 from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.live.follower_settings import FollowSettings, SteeringSettings
 from esgp_ros.live.reports import GeneratorState, Result
 from esgp_ros.sim.audit import peak_loads
 from esgp_ros.sim.cell import Cell
 from esgp_ros.sim.controller import ControllerSettings
-from esgp_ros.sim.ideal_arm import OPEN, STEP, IdealArm
+from esgp_ros.sim.ideal_arm import CLOSED, GRIPPER, OPEN, STEP, IdealArm
 
 
 class Bench(Cell):
@@ -128,6 +129,42 @@ def test_a_run_far_from_any_start_fails_until_the_approach_is_allowed():
     bench.assert_still(1)
     bench.pair.run()
     assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+    bench.assert_picked_and_placed()
+
+
+def test_leave_to_approach_does_not_outlast_a_run_that_is_refused():
+    box = {"workspace_min": tuple(HOME - [1, 0.1, 1]), "workspace_max": tuple(HOME + 1)}
+    skills = {name: guided_skill(name) for name in ("pick", "place")}
+    bench = Bench(skills, pose=UR5E_HOME + np.array([0.6, 0, 0, 0, 0, 0]), **box)
+    bench.execution.approach(bench.arm.now)
+    bench.follower.steer(SteeringSettings(skill="place"))
+    with pytest.raises(EsgpError, match="workspace"):
+        bench.pair.run()
+    bench.follower.steer(SteeringSettings(skill="pick"))
+    with pytest.raises(EsgpError, match="~/approach"):
+        bench.pair.run()
+    bench.assert_still(1)
+
+
+@pytest.mark.parametrize("opening", [CLOSED, OPEN / 2])
+def test_a_gripper_that_starts_wrong_opens_before_the_arm_sets_off(opening):
+    bench = Bench(whole())
+    bench.arm.obey(GripperCommand((GRIPPER,), np.array([opening]), 1.0))
+    bench.wait(2)
+    bench.grips.clear()
+    bench.pair.run()
+    assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+    places = np.array([HOME, GRASP, RELEASE])
+    assert max(np.linalg.norm(places - tip, axis=1).min() for _, tip in bench.grips) < 0.005
+
+
+def test_an_object_that_is_wider_than_the_taught_one_is_picked_and_placed():
+    bench = Bench({name: guided_skill(name) for name in ("pick", "place")})
+    bench.arm.width = 0.03
+    for name in ("pick", "place"):
+        bench.follower.steer(SteeringSettings(skill=name))
+        bench.pair.run()
+        assert bench.finish() is Result.SUCCEEDED, bench.execution.report
     bench.assert_picked_and_placed()
 
 

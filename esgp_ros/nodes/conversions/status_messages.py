@@ -59,6 +59,7 @@ def executor_values(report: ExecutorReport) -> dict[str, object]:
         "stamp": report.stamp,
         "awaits_approach": json.dumps(report.awaits_approach),
         "in_motion": json.dumps(report.is_moving),
+        "joints": " ".join(report.joints),
     }
 
 
@@ -75,6 +76,7 @@ def to_executor_report(status: Any) -> ExecutorReport:
             progress=float(values["progress"]),
             awaits_approach=values["awaits_approach"] == "true",
             is_moving=values["in_motion"] == "true",
+            joints=tuple(values.get("joints", "").split()),
         )
     except (ValueError, KeyError, EsgpError) as error:
         raise EsgpError(f"the executor's status is malformed: {error}") from error
