@@ -154,12 +154,15 @@ class Arm:
         spans |= {
             name: high - low for name, (low, high) in self._report.region.items() if name in spans
         }
-        if chosen := self._settings.gripper_joints:
-            return {name: spans[name] for name in chosen if name in spans}
         own = self._chain.names + self._chain.locked_names
-        return {
-            name: span for name, span in spans.items() if name not in own and span > LEAST_CHANGE
-        }
+        moving = [name for name, span in spans.items() if name not in own and span > LEAST_CHANGE]
+        chosen = self._settings.gripper_joints or moving
+        missing = [name for name in chosen if name not in spans]
+        if missing and (undriven := [name for name in moving if name not in chosen]):
+            raise EsgpError(
+                f"gripper_joints has {missing[0]!r}, but the skill moves {', '.join(undriven)}"
+            )
+        return {name: spans[name] for name in chosen if name in spans}
 
     def _admit_joints(self, trajectory: Trajectory) -> Array:
         chain = self._chain

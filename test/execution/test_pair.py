@@ -168,6 +168,13 @@ def test_an_object_that_is_wider_than_the_taught_one_is_picked_and_placed():
     bench.assert_picked_and_placed()
 
 
+def test_a_misspelt_gripper_joint_refuses_the_run():
+    bench = Bench(whole(), gripper_joints=("fingr",))
+    with pytest.raises(EsgpError, match="'fingr', but the skill moves finger"):
+        bench.pair.run()
+    bench.assert_still(1)
+
+
 def arc(seconds=2.0, height=0.15):
     share = np.vstack([[0.0], least_jerk(np.zeros(1), np.ones(1), seconds)[1]])
     return HOME + share * [0, -0.3, 0] + np.sin(np.pi * share) * [0, 0, height]
