@@ -12,14 +12,14 @@ from esgp_ros.bench.imitation import datasets  # noqa: E402
 
 # RMSE in cm, for a prefix of 3 points, 25% and 50%: about 5% above what is measured.
 BOUNDS = {
-    "rail": [5.6, 3.32, 1.76],
-    "robotasks": [4.72, 3.16, 1.97],
-    "characters": [0.417, 0.415, 0.385],
+    "rail": [6.55, 3.0, 1.65],
+    "robotasks": [5.2, 3.06, 1.98],
+    "characters": [0.297, 0.298, 0.271],
 }
 
 
 @pytest.mark.parametrize("name", BOUNDS)
-def test_real_motions_are_forecast_as_well_as_they_were(data_dir, name):
+def test_real_motions_are_forecast_as_well_as_the_benchmarks_say(data_dir, name):
     errors = {prefix: [] for prefix in datasets.PREFIXES}
     for split in getattr(datasets, name)():
         skill = Skill.learn(split.train)

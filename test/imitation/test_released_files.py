@@ -48,3 +48,14 @@ def test_format_1_forecasts_no_worse_than_it_did(name):
     motion_of, released = NEW_MOTIONS[name]
     assert skill.report.calibrated
     assert error_of(skill, motion_of) <= released
+
+
+@pytest.mark.parametrize("name", NEW_MOTIONS)
+def test_format_2_keeps_the_model_that_it_was_learned_with(name):
+    """These were learned with parameters that are not the defaults."""
+    skill = Skill.load(FIXTURES / "format_2" / f"{name}.esgp")
+    expected = json.loads((FIXTURES / "format_2" / f"{name}.json").read_text())
+    prefix = skill.demonstrations[0].points[:12]
+    np.testing.assert_allclose(skill.forecast(prefix).mean[::8], expected["mean"], atol=1e-5)
+    np.testing.assert_allclose(skill.plan(prefix).points[::8], expected["plan"], atol=1e-5)
+    assert skill.forecast(prefix).radius(0.5) == pytest.approx(expected["radius"])
