@@ -70,7 +70,7 @@ class Execution:
         self._gripping: GripperMove | None = None
         self._gripped: GripperMove | None = None
         self._hold, self._held_since = "", 0
-        self._may_approach = False
+        self._may_approach = self._has_heard_since_enabling = False
         self._now = self._enabled_at = 0
 
     @property
@@ -96,6 +96,7 @@ class Execution:
             raise EsgpError(fault)
         if self._disabled_because:
             self._disabled_because, self._run, self._enabled_at = "", None, now
+            self._has_heard_since_enabling = False
             self._stream.forget_link()
 
     def disable(self, reason: str, now: int) -> None:
@@ -132,6 +133,7 @@ class Execution:
         if report.run != NO_RUN and report.run not in self._heard_of:
             self._heard_of.append(report.run)
             self._open(report, now)
+        self._has_heard_since_enabling = True
         self._settle(now)
 
     def refuse(self, reason: str, now: int) -> None:
@@ -181,7 +183,7 @@ class Execution:
 
     def _open(self, report: GeneratorReport, now: int) -> None:
         run, age = Run(report, self._settings), (now - report.run) / 1e9
-        # A plan takes time to make, but none that was begun before the enabling is played.
+        # A plan takes time to make.
         max_age, patience = self._settings.max_age, min((now - self._enabled_at) / 1e9, _PLANNING)
         patience *= report.state is GeneratorState.PLAYING
         if self._next:
@@ -196,6 +198,9 @@ class Execution:
             self._fail(run, f"the executor is disabled: {self._disabled_because}", now)
         elif not -max_age <= age <= max_age + patience:
             self._fail(run, f"the run is stale: it is {age:.3g} s old; is there one clock?", now)
+        # The clocks may differ a little, so they decide only if the reports' order cannot.
+        elif report.run < self._enabled_at and not self._has_heard_since_enabling:
+            self._fail(run, "the run began before the executor was enabled", now)
 
     def _begin(self, run: Run, now: int) -> None:
         self._run, self._next, self._gripping = run, None, None

@@ -16,6 +16,17 @@ def test_no_sequence_of_events_gives_unasked_motion_strays_or_breaks_a_limit(fir
     assert counts["with_motion"] > 60
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(1054, id="a run from before the enabling is heard of after it"),
+    ],
+)
+def test_a_sequence_that_once_had_a_fault_has_none(seed):
+    counts = run_sequences(range(seed, seed + 1))
+    assert not any(counts[fault] for fault in FAULTS), counts
+
+
 def straight_back(self, pose, distances, within):
     return np.linspace(pose, self.poses[0], 20) if len(self.poses) > 5 else None
 
