@@ -52,7 +52,7 @@ class Inbox:
                 if flaws:
                     raise EsgpError(flaws[0])
                 self._check(report, run.is_live, now)
-                run.take(list(parts.values()), arm(report))
+                run.take(list(parts.values()), arm(report), report.from_start)
         if report.stamp == run.stamp:
             self._up_to_date_at = self._heard_at
 

@@ -36,6 +36,7 @@ class Run:
         self.traversal: Traversal | None = None
         self._max_approach = settings.max_approach + settings.scale * report.head_start
         self._arm: Arm | None = None
+        self._settings, self._missed = settings, 0.0
 
     @property
     def elapsed(self) -> float:
@@ -65,10 +66,11 @@ class Run:
             if self.result is Result.PENDING:
                 self.route = None
 
-    def take(self, parts: list[Trajectory], arm: Arm) -> None:
+    def take(self, parts: list[Trajectory], arm: Arm, from_start: float) -> None:
         """Its first trajectory, for `arm`, or a later one. Raises if the arm must not take it."""
         if self.route is None or self._arm is None:
             self._arm, self.route = arm, arm.admit(parts, parts[0].stamp, self.is_live)
+            self._missed = self._settings.scale * from_start
             return
         route = self.traversal.route if self.traversal else self.route
         later = self._arm.admit(parts, route.origin, self.is_live)
@@ -84,6 +86,9 @@ class Run:
         """Find the arm's way from `pose`. Raises if there is none."""
         if self.route and self._arm:
             way = Traversal(self._arm, self.route, self.is_live, pose, trail, self._max_approach)
+            # A straight way to the middle of a motion would cut across what that went around.
+            if way.gap > self._max_approach and self._missed > self._settings.max_approach:
+                raise EsgpError(f"the arm has missed the motion's first {self._missed:.2g} m")
             self.traversal, self.result = way, Result.RUNNING
             self.awaits_approach = way.gap > self._max_approach and not may_approach
             advice = f"the start is {way.gap:.2g} m away; call ~/approach to go straight to it"

@@ -56,6 +56,7 @@ class Follower:
         self._run: int | None = None
         self._region: dict[str, tuple[float, float]] = {}
         self._head_start = 0.0
+        self._start: Array | None = None
         self._last_run = NO_RUN
         self._motion: LiveMotion | None = None
         self._playback: Playback | None = None
@@ -107,6 +108,7 @@ class Follower:
     def report(self) -> GeneratorReport:
         if (output := self.output) is None:
             return GeneratorReport(self.state)
+        start = self._start if self._run and self._start is not None else output.points[0]
         return GeneratorReport(
             state=self.state,
             run=self._run or NO_RUN,
@@ -117,6 +119,7 @@ class Follower:
             position_spread=output.spreads[0],
             angle_spread=output.spreads[1],
             head_start=self._head_start,
+            from_start=float(Metric(output.space, plain=False)(start, output.points[0])),
             region=self._region if self._run else {},
         )
 
@@ -257,10 +260,9 @@ class Follower:
             self._head_start = min(motion.travel, 2 * self._settings.min_travel)
 
     def _play(self, playback: Playback, has_executor: bool) -> None:
-        playback.begin(
-            self._begin(taught.narrowed(self.observer.library, playback.skill)), has_executor
-        )
+        library = taught.narrowed(self.observer.library, playback.skill)
         self._playback, self.observer.awaited = playback, Awaited.PLAYBACK
+        playback.begin(self._begin(library), has_executor)
         self._claim_goal(playback.skill)
 
     def _begin(self, library: SkillLibrary) -> int:
@@ -270,6 +272,7 @@ class Follower:
         self._run = self._last_run = self._last_run + 1 if is_taken else now
         self._region = taught.region(library, self.observer.space)
         self._stopped, self._head_start = None, 0.0
+        self._start = self.output.points[0] if self.output else None
         return self._run
 
     def _claim_goal(self, skill: str) -> None:

@@ -72,6 +72,7 @@ class GeneratorReport:
         stamp: of the latest trajectory, which the rest describes.
         parts: the topics that carry it: 2 for a path with a gripper beside it.
         head_start: metres that the hand had moved when the run began.
+        from_start: metres between the starts of this trajectory and of the run's first.
         region: the lowest and highest value that each channel had in the demonstrations.
     """
 
@@ -84,6 +85,7 @@ class GeneratorReport:
     position_spread: float = 0.0
     angle_spread: float = 0.0
     head_start: float = 0.0
+    from_start: float = 0.0
     region: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 

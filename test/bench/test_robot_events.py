@@ -19,6 +19,7 @@ def test_no_sequence_of_events_gives_unasked_motion_strays_or_breaks_a_limit(fir
 @pytest.mark.parametrize(
     "seed",
     [
+        pytest.param(1043, id="an approach to a motion whose start was missed"),
         pytest.param(1054, id="a run from before the enabling is heard of after it"),
     ],
 )

@@ -24,6 +24,7 @@ def generator_values(report: GeneratorReport) -> dict[str, object]:
         "position_spread": report.position_spread,
         "angle_spread": report.angle_spread,
         "head_start": report.head_start,
+        "from_start": report.from_start,
         "region": json.dumps(report.region),
     }
 
@@ -43,6 +44,7 @@ def to_generator_report(status: Any) -> GeneratorReport:
             position_spread=float(values.get("position_spread", "nan")),
             angle_spread=float(values.get("angle_spread", "nan")),
             head_start=float(finite_array(values.get("head_start", 0), "head_start", ())),
+            from_start=float(finite_array(values.get("from_start", 0), "from_start", ())),
             region={name: tuple(finite_array(region[name], name, (2,))) for name in region},
         )
     except (ValueError, TypeError, LookupError, EsgpError) as error:
