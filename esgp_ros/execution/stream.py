@@ -220,8 +220,10 @@ class CommandStream:
         schedule, progress, settings = piece.schedule, piece.progress, self._settings
         if schedule.travel(progress.earliest, schedule.end) < 1.5 * _PROBE:
             return None
-        # Until the arm has shown its rate, any is possible.
-        is_slowed = not progress.is_steady or progress.least_lag > self._lead
+        # Until the arm has shown its rate, any is possible. A lag that is yet to be measured may
+        # be the link's, and shows nothing.
+        usual_lag = self._lead if piece.is_stamped else settings.max_latency
+        is_slowed = not progress.is_steady or progress.least_lag > usual_lag
         scale = min(1.1 * progress.rate + 0.03, 1.0) if is_slowed and not piece.has_gap else 1.0
         lateness, acceleration = self._lead + settings.max_jitter, settings.max_joint_acceleration
         if (ending := piece.cut_short(now, scale, lateness, 0.9 * acceleration)) is None:
