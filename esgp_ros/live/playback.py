@@ -67,6 +67,8 @@ class Playback:
         # Of the whole plan's steps, this many come before the first of `_plan`. Its first
         # `_kept` steps are still those of an earlier plan.
         self._behind = self._kept = self._played = self._silent_ticks = 0
+        # The share of a step by which the last of those is beyond the whole plan's step.
+        self._beyond = 0.0
         self._is_led = self._has_begun = False
         self._origin = time
         self.stamped = StampedMotion(time, self._plan, space)
@@ -162,8 +164,10 @@ class Playback:
         stretch = len(whole.times) / self._whole_length if is_stretched else old.speed / new.speed
         here = np.take(self._plan.points, junction, axis=0, mode="clip")
         there = _point_at(whole, (behind + 1) * stretch - 1)
-        # Rounded up, so that no grip is undone.
-        behind = math.ceil(behind * stretch - 1e-6)
+        # It goes on with the very next step: to skip one cuts a corner, and to repeat one may undo
+        # a grip.
+        reached = (behind + self._beyond * (junction == self._kept)) * stretch
+        behind = math.floor(reached + 1e-6)
         if behind and (has_new_goal or new.via != old.via):
             onward = self._faded(whole, behind, here, there)
         else:
@@ -176,7 +180,7 @@ class Playback:
         time = self.stamped.time + self._played * self._period + _STAMP_STEP
         self._adopt(replace(whole, times=times, points=points, covariance=covariance), time)
         self._request, self._whole_length = request, len(whole.times)
-        self._behind = behind - self._kept
+        self._behind, self._beyond = behind - self._kept, reached - behind
 
     def _faded(self, whole: Plan, behind: int, here: Array, there: Array) -> Plan:
         """`whole` after that many steps, shifted at first as from `there` to `here`."""
