@@ -32,6 +32,10 @@ class Inbox:
     def add(self, trajectory: Trajectory | Unreadable) -> None:
         self._trajectories.append(trajectory)
 
+    def is_refusal(self, report: GeneratorReport) -> bool:
+        """Whether the generator has refused a run since its last report, or must refuse any."""
+        return report.refusals != self._report.refusals or report.state is GeneratorState.NO_SKILL
+
     def hear(self, report: GeneratorReport) -> None:
         self._heard_at = self._steady_clock()
         if report.run != self._report.run:

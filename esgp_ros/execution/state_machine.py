@@ -120,6 +120,8 @@ class Execution:
         self._settle(now)
 
     def hear(self, report: GeneratorReport, now: int) -> None:
+        if self._inbox.is_refusal(report):
+            self._may_approach = False
         self._inbox.hear(report)
         for run in (self._next, self._run):
             if run and run.result.is_open and not run.is_whole:

@@ -57,7 +57,7 @@ class Follower:
         self._region: dict[str, tuple[float, float]] = {}
         self._head_start = 0.0
         self._start: Array | None = None
-        self._last_run = NO_RUN
+        self._last_run, self._refusals = NO_RUN, 0
         self._motion: LiveMotion | None = None
         self._playback: Playback | None = None
         self._stopped: Playback | None = None
@@ -107,7 +107,7 @@ class Follower:
     @property
     def report(self) -> GeneratorReport:
         if (output := self.output) is None:
-            return GeneratorReport(self.state)
+            return GeneratorReport(self.state, refusals=self._refusals)
         start = self._start if self._run and self._start is not None else output.points[0]
         return GeneratorReport(
             state=self.state,
@@ -121,6 +121,7 @@ class Follower:
             head_start=self._head_start,
             from_start=float(Metric(output.space, plain=False)(start, output.points[0])),
             region=self._region if self._run else {},
+            refusals=self._refusals,
         )
 
     @property
@@ -203,17 +204,28 @@ class Follower:
         except EsgpError:
             return None
 
-    def run(self, has_executor: bool) -> Playback:
-        """Play a skill from the latest point, or go on with the one that was stopped."""
+    def run(self, has_executor: bool, check: Callable[[], None] = lambda: None) -> Playback:
+        """Play a skill from the latest point, or go on with the one that was stopped.
+
+        `check` raises if the caller has a reason of its own to refuse.
+        """
+        try:
+            check()
+            playback = self._next_playback(has_executor)
+        except EsgpError:
+            self._refusals += 1
+            raise
+        self._play(playback, has_executor)
+        return playback
+
+    def _next_playback(self, has_executor: bool) -> Playback:
         is_playing = self.state is GeneratorState.PLAYING and not self._executor.awaits_approach
         if is_playing or (has_executor and self._executor.state is ExecutorState.MOVING):
             raise EsgpError("a motion is being played; wait for its end, or stop it")
         self.observer.swap_library()
         if playback := self._resumable():
             playback.resume(self._timeline.seconds(self._now()))
-        playback = playback or self._requested(has_executor)
-        self._play(playback, has_executor)
-        return playback
+        return playback or self._requested(has_executor)
 
     def _requested(self, has_executor: bool) -> Playback:
         observer, time = self.observer, self._timeline.seconds(self._now())

@@ -74,6 +74,7 @@ class GeneratorReport:
         head_start: metres that the hand had moved when the run began.
         from_start: metres between the starts of this trajectory and of the run's first.
         region: the lowest and highest value that each channel had in the demonstrations.
+        refusals: how many requests for a run the generator has itself refused.
     """
 
     state: GeneratorState
@@ -87,6 +88,7 @@ class GeneratorReport:
     head_start: float = 0.0
     from_start: float = 0.0
     region: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    refusals: int = 0
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,7 @@ class Generator(EsgpNode):
             return GeneratorState.NO_SKILL.value, {}
         observer, report = follower.observer, follower.report
         figures: dict[str, object] = {"mode": follower.mode, "skills": ", ".join(observer.library)}
+        figures["refusals"] = report.refusals
         if observer.next_library:
             figures["next skills"] = ", ".join(observer.next_library)
         if follower.output:
@@ -175,9 +176,14 @@ class Generator(EsgpNode):
         self._collect_skills(wait=True)
         if self._follower is None:
             raise EsgpError("there is no skill yet; train the learner, or set model")
-        self._goal.check()
         has_executor = self.count_publishers(self._reports.topic_name) > 0
-        playback, deadline = self._follower.run(has_executor), time.monotonic() + _PATIENCE
+        try:
+            playback = self._follower.run(has_executor, self._goal.check)
+        except EsgpError:
+            # The executor should hear of it before the caller can allow another approach.
+            self._publish_status()
+            raise
+        deadline = time.monotonic() + _PATIENCE
         self._publish()
         self._timer.reset()
 

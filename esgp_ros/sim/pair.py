@@ -56,8 +56,10 @@ class Pair:
     def run(self) -> Playback:
         """The generator's `~/run`. Raises if it is refused at once."""
         self._tell_generator()
-        playback = self.follower.run(has_executor=True)
-        self._tell_executor()
+        try:
+            playback = self.follower.run(has_executor=True)
+        finally:
+            self._tell_executor()
         self._tell_generator()
         playback.verdict()
         return playback

@@ -132,6 +132,21 @@ def test_a_run_far_from_any_start_fails_until_the_approach_is_allowed():
     bench.assert_picked_and_placed()
 
 
+def test_leave_to_approach_does_not_outlast_a_run_that_the_generator_refuses():
+    skills = {name: guided_skill(name) for name in ("pick", "place")}
+    bench = Bench(skills, pose=UR5E_HOME + np.array([-1.0, 0, 0, 0, 0, 0]))
+    bench.execution.approach(bench.arm.now)
+    with pytest.raises(EsgpError, match="no skill starts near"):
+        bench.pair.run()
+    bench.follower.steer(SteeringSettings(skill="pick"))
+    with pytest.raises(EsgpError, match="~/approach"):
+        bench.pair.run()
+    bench.assert_still(1)
+    bench.execution.approach(bench.arm.now)
+    bench.pair.run()
+    assert bench.finish() is Result.SUCCEEDED, bench.execution.report
+
+
 def test_leave_to_approach_does_not_outlast_a_run_that_is_refused():
     box = {"workspace_min": tuple(HOME - [1, 0.1, 1]), "workspace_max": tuple(HOME + 1)}
     skills = {name: guided_skill(name) for name in ("pick", "place")}

@@ -26,6 +26,7 @@ def generator_values(report: GeneratorReport) -> dict[str, object]:
         "head_start": report.head_start,
         "from_start": report.from_start,
         "region": json.dumps(report.region),
+        "refusals": report.refusals,
     }
 
 
@@ -46,6 +47,7 @@ def to_generator_report(status: Any) -> GeneratorReport:
             head_start=float(finite_array(values.get("head_start", 0), "head_start", ())),
             from_start=float(finite_array(values.get("from_start", 0), "from_start", ())),
             region={name: tuple(finite_array(region[name], name, (2,))) for name in region},
+            refusals=int(values.get("refusals", 0)),
         )
     except (ValueError, TypeError, LookupError, EsgpError) as error:
         raise EsgpError(f"the generator's status is malformed: {error}") from error
