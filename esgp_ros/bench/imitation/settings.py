@@ -47,7 +47,7 @@ STEPS = {
     "noise_variance": 2.5,
     "robustness": 1.5,
 }
-_PAIRS = 5
+_PAIRS = 3
 # A neighbour must gain so many standard errors, since dozens are tried.
 _SIGNIFICANT = 2.5
 
