@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 from esgp_ros.arrays import Array, finite_array
@@ -99,7 +98,8 @@ class Arm:
         share = np.minimum((phases - phases[0]) / FADE, 1.0)[:, None]
         faded = poses + (start - poses[0]) * (1 - share) ** 2 * (1 + 2 * share)
         if slope is not None:
-            own = CubicSpline(phases[:6], poses[:6])(phases[0], 1)
+            # A spline's end slope would swing wildly before a corner, and the arm with it.
+            own = (poses[1] - poses[0]) / (phases[1] - phases[0])
             faded += (slope - own) * FADE * share * (1 - share) ** 2
         path = JointPath(phases, faded, self._chain, self._settings, top_pace, slope)
         ranges = Box(self._chain.lower, self._chain.upper, self._chain.names, is_taught=False)
