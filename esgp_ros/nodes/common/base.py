@@ -220,6 +220,12 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _report_unraisable(report: "sys.UnraisableHookArgs") -> None:
+    """An interrupt that lands in a finaliser is lost, but rclpy's own handler ends the spin."""
+    if not issubclass(report.exc_type, KeyboardInterrupt):
+        sys.__unraisablehook__(report)
+
+
 def _start_ros() -> None:
     # rclpy's handlers would close the context under a half-built node, which can crash it.
     _on_signals(lambda *_: os._exit(0))
@@ -249,6 +255,7 @@ def run_node(make: Callable[[], EsgpNode]) -> int:
         check_given(node, sys.argv)
         # A full collection of all that the imports made would hold a message up for many ms.
         gc.freeze()
+        sys.unraisablehook = _report_unraisable
         _on_signals(_interrupt)
         install_signal_handlers(SignalHandlerOptions.ALL)
         rclpy.spin(node)
