@@ -53,6 +53,7 @@ class Forecaster:
             units.points(path.points[1:]),
             units.covariance(path.points[1:], path.covariance()[1:]),
             self._status(motion, steering),
+            path.keypoints / self.rate,
         )
 
     def _status(self, motion: Motion, steering: Steering) -> Status:

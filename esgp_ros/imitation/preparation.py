@@ -81,7 +81,7 @@ def _distinct(names: list[str]) -> list[str]:
 def _fitted(motion: Demonstration, name: str, space: Space, rate: float) -> Demonstration:
     try:
         points = space.take(motion.points, motion.space)
-        fitted = Demonstration(motion.times, points, space, name).resampled(rate)
+        fitted = Demonstration(motion.times, points, space, name, motion.objects).resampled(rate)
     except EsgpError as error:
         raise EsgpError(f"demonstration {name!r}: {error}") from error
     if len(fitted.points) <= WARM_UP:
