@@ -9,7 +9,7 @@ from esgp_ros.cli.flags import add_flags, read_flags
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io.demonstrations import read_all, resample_all
 from esgp_ros.io.folders import find_recordings
-from esgp_ros.io.settings import ReadSettings
+from esgp_ros.io.settings import LISTS, ReadSettings
 from esgp_ros.live.segmentation import CutSettings
 
 
@@ -43,8 +43,9 @@ def add_cut_flags(parser: argparse.ArgumentParser) -> None:
 def add_read_flags(parser: argparse.ArgumentParser) -> None:
     reading = parser.add_argument_group("reading", conflict_handler="resolve")
     add_flags(cast(argparse.ArgumentParser, reading), ReadSettings)
-    select = next(declared for declared in ReadSettings.declared() if declared.name == "select")
-    reading.add_argument("--select", action=_AddToList, default="", help=select.help)
+    for own in ReadSettings.declared():
+        if own.name in LISTS:
+            reading.add_argument(f"--{own.name}", action=_AddToList, default="", help=own.help)
 
 
 def read_inputs(arguments: argparse.Namespace, rate: float) -> list[Demonstration]:

@@ -12,6 +12,7 @@ from esgp_ros.cli.flags import read_flags
 from esgp_ros.cli.inputs import add_cut_flags, add_read_flags
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
+from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary
@@ -26,8 +27,8 @@ from esgp_ros.io.demonstrations import (
 )
 from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.formats import naming, open_recording
+from esgp_ros.io.objects import places_at, select_with_objects
 from esgp_ros.io.recording import Track, describe, listed
-from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live.agreement import strays
 from esgp_ros.live.segmentation import CutSettings
@@ -110,6 +111,8 @@ def _segments(cut: Cut, left_out: list[str]) -> Iterator[str]:
         what = segment.motion.name or f"left out: {segment.role}"
         if what in left_out:
             what += ", left out: too few takes share its motion"
+        elif segment.motion.objects:
+            what += f", {_places(segment.motion.objects)}"
         yield f"  {segment.began:7.2f} to {segment.began + segment.duration:7.2f} s  {what}"
 
 
@@ -148,8 +151,9 @@ def _recording(path: Path, settings: ReadSettings, short: Callable[[str], str]) 
         if recording.others:
             yield "  other contents:"
             yield from _aligned(recording.others)
-        if settings.select or recording.default:
-            yield from _track(path, select_track(path, recording, settings.select), settings, short)
+        if settings.select or settings.objects or recording.default:
+            track = select_with_objects(path, recording, settings.select, settings.objects)
+            yield from _track(path, track, settings, short)
 
 
 def _track(
@@ -162,11 +166,22 @@ def _track(
     parts = split_track(path, track, settings)
     yield f"  {len(parts)} demonstration{'s' * (len(parts) != 1)}:"
     yield from _aligned({short(name): _samples(part) for name, part in parts.items()})
+    if track.objects:
+        yield "  objects, at the start:"
+        starts = {name: places_at(part, part.stamps[0], name) for name, part in parts.items()}
+        yield from _aligned({short(name): _places(own) for name, own in starts.items()})
     complete = track.points[np.isfinite(track.points).all(axis=1)]
     if len(complete):
         spans = zip(track.space.names, complete.min(axis=0), complete.max(axis=0), strict=True)
         yield "  ranges, in SI units:"
         yield from _aligned({name: f"{low:.4g} to {high:.4g}" for name, low, high in spans})
+
+
+def _places(objects: Objects) -> str:
+    return "; ".join(
+        f"{name} at {' '.join(f'{value:.4g}' for value in place)}"
+        for name, place in objects.items()
+    )
 
 
 def _channels(space: Space) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import pairwise
 from pathlib import Path
@@ -16,9 +16,9 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io import repair
 from esgp_ros.io.folders import PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
+from esgp_ros.io.objects import places_at, select_with_objects
 from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
-from esgp_ros.io.selection import select_track
-from esgp_ros.io.settings import ReadSettings
+from esgp_ros.io.settings import LISTS, ReadSettings
 from esgp_ros.live import segmentation
 from esgp_ros.live.agreement import strays
 from esgp_ros.live.outliers import Filtered, Observation, Reason
@@ -115,7 +115,7 @@ def read_tracks(
     A bare array with no clock is taken to be at `array_rate`, as `Skill.learn` would take it.
     """
     with open_recording(path, settings) as recording:
-        track = select_track(path, recording, settings.select)
+        track = select_with_objects(path, recording, settings.select, settings.objects)
         if (
             path.suffix.lower() == ".npy"
             and array_rate
@@ -138,10 +138,24 @@ def split_track(path: Path, track: Track, settings: ReadSettings) -> dict[str, T
     track = _in_frame(_timed(track, settings.input_rate), settings.frame)
     if track.demos is None:
         return {str(path): track}
-    rows: dict[str, list[int]] = {}
-    for row, label in enumerate(track.demos.tolist()):
-        rows.setdefault(f"{path}#{label}", []).append(row)
-    return {name: track.rows(np.array(own)) for name, own in rows.items()}
+    return {f"{path}#{label}": part for label, part in _by_demo(track).items()}
+
+
+def _by_demo(track: Track) -> dict[object, Track]:
+    rows: dict[object, list[int]] = {}
+    for row, label in enumerate([] if track.demos is None else track.demos.tolist()):
+        rows.setdefault(label, []).append(row)
+    objects = {name: _by_demo(own) for name, own in track.objects.items()}
+    return {
+        label: _with_objects(track.rows(np.array(own)), objects, label)
+        for label, own in rows.items()
+    }
+
+
+def _with_objects(track: Track, parts: Mapping[str, Mapping[Any, Track]], key: object) -> Track:
+    """Each object has its own part of that `key`, or stays whole."""
+    objects = {name: parts[name].get(key, own) for name, own in track.objects.items()}
+    return replace(track, objects=objects)
 
 
 def _settings(options: dict[str, Any]) -> tuple[ReadSettings, CutSettings]:
@@ -151,8 +165,9 @@ def _settings(options: dict[str, Any]) -> tuple[ReadSettings, CutSettings]:
     if unknown := options.keys() - reading - cutting:
         choices = listed(sorted(reading | cutting))
         raise EsgpError(f"there is no option {min(unknown)!r}; there are {choices}")
-    if not isinstance(options.get("select", ""), str):
-        options["select"] = ",".join(options["select"] or ())
+    for name in LISTS:
+        if not isinstance(options.get(name, ""), str):
+            options[name] = ",".join(options[name] or ())
     return (
         ReadSettings(**{name: options[name] for name in reading & options.keys()}),
         CutSettings(**{name: options[name] for name in cutting & options.keys()}),
@@ -170,7 +185,9 @@ def _timed(track: Track, rate: float) -> Track:
     seconds = track.stamps / rate
     if np.abs(seconds).max(initial=0) > 4e9:
         raise EsgpError(f"at {rate:g} Hz it would last for centuries; check --input-rate")
-    return replace(track, stamps=np.round(seconds * NANOSECONDS).astype(np.int64), timed=True)
+    stamps = np.round(seconds * NANOSECONDS).astype(np.int64)
+    objects = {name: _timed(own, rate) for name, own in track.objects.items()}
+    return replace(track, stamps=stamps, timed=True, objects=objects)
 
 
 def _in_frame(track: Track, frame: str) -> Track:
@@ -183,7 +200,8 @@ def _in_frame(track: Track, frame: str) -> Track:
 
 def _whole(name: str, track: Track) -> Demonstration:
     track = repair.repaired(track, name)
-    motion = Demonstration(track.seconds, track.points, track.space, name)
+    objects = places_at(track, track.stamps[0], name)
+    motion = Demonstration(track.seconds, track.points, track.space, name, objects)
     if track.demos is None and _seems_several(motion):
         warn(name, "it seems to hold several motions; --cut makes a demonstration of each")
     return motion
@@ -202,14 +220,29 @@ def _seems_several(motion: Demonstration) -> bool:
 
 def cut_track(name: str, track: Track, cutting: CutSettings) -> list[Cut]:
     """One for each pass of the track's clock."""
-    passes = np.split(np.arange(len(track.stamps)), repair.restarts(track))
+    passes = _passes(track)
+    objects = {name: _passes(own) for name, own in track.objects.items()}
     cuts = []
-    for number, rows in enumerate(passes, 1):
+    for number, part in passes.items():
         label = name if len(passes) == 1 else f"{name} pass {number}"
-        part = repair.in_order(repair.measured(track.rows(rows), label), label)
+        part = repair.in_order(repair.measured(_with_objects(part, objects, number), label), label)
         stream = Demonstration(part.seconds, part.points, part.space, label)
-        cuts.append(Cut(stream, segmentation.segment(stream, cutting)))
+        segments = [_placed(one, part) for one in segmentation.segment(stream, cutting)]
+        cuts.append(Cut(stream, segments))
     return cuts
+
+
+def _passes(track: Track) -> dict[int, Track]:
+    rows = np.split(np.arange(len(track.stamps)), repair.restarts(track))
+    return {number: track.rows(own) for number, own in enumerate(rows, 1)}
+
+
+def _placed(segment: Segment, track: Track) -> Segment:
+    if segment.role != Role.TAKE:
+        return segment
+    start = track.stamps[0] + round(segment.began * NANOSECONDS)
+    objects = places_at(track, start, segment.motion.name)
+    return segment._replace(motion=replace(segment.motion, objects=objects))
 
 
 def _cut(name: str, track: Track, cutting: CutSettings) -> list[Demonstration]:
@@ -225,7 +258,7 @@ def _alike(demonstrations: list[Demonstration]) -> list[Demonstration]:
     """Where files have the same channels in another order, they get the order of the first."""
     space = demonstrations[0].space
     return [
-        Demonstration(each.times, space.take(each.points, each.space), space, each.name)
+        replace(each, points=space.take(each.points, each.space), space=space)
         if each.space != space
         and each.space.frame == space.frame
         and set(each.space.names) == set(space.names)

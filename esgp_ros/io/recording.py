@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
 
@@ -24,6 +24,7 @@ class Track:
         stamps: (n,) integer nanoseconds or, if not `timed`, the samples' numbers.
         points: (n, channels) in SI units.
         demos: (n,) the demonstration that each sample belongs to, if the file says.
+        objects: the track of each object of the task, by name.
     """
 
     stamps: Array
@@ -31,6 +32,7 @@ class Track:
     space: Space
     timed: bool = True
     demos: Array | None = None
+    objects: Mapping[str, "Track"] = field(default_factory=dict)
 
     def rows(self, which: Array | slice) -> "Track":
         demos = None if self.demos is None else self.demos[which]
@@ -62,6 +64,8 @@ class Recording:
         load: reads the tracks with these names.
         default: the tracks to read if the user selects none. Empty means that they must choose.
         others: a description of each other thing in it, by name.
+        fixed: the things that never move, which can be objects but not motions.
+        load_in: reads a track or a fixed thing in a given frame, if the recording has transforms.
     """
 
     format: str
@@ -69,6 +73,8 @@ class Recording:
     load: Callable[[Sequence[str]], list[Track]]
     default: Sequence[str]
     others: Mapping[str, str]
+    fixed: Sequence[str] = ()
+    load_in: Callable[[str, str], Track] | None = None
 
 
 def only(names: Iterable[str]) -> list[str]:

@@ -14,6 +14,10 @@ from esgp_ros.io.recording import Recording, Track, listed
 from esgp_ros.io.repair import interpolated, repaired, without_false_orientations
 
 
+def words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
 def selected_names(recording: Recording, select: str) -> list[str]:
     return _parse(recording, select)[0] or list(recording.default)
 
@@ -29,7 +33,7 @@ def select_track(path: Path, recording: Recording, select: str) -> Track:
     tracks = dict(zip(loading, recording.load(loading), strict=True))
     every_channel = [name for track in tracks.values() for name in track.space.names]
     for word in channels:
-        if not _matching(word, every_channel):
+        if not matching(word, every_channel):
             choices = listed(dict.fromkeys([*recording.tracks, *every_channel]))
             raise EsgpError(f"it has no {word!r}; --select takes {choices}")
     kept = {}
@@ -43,16 +47,15 @@ def select_track(path: Path, recording: Recording, select: str) -> Track:
 
 def _parse(recording: Recording, select: str) -> tuple[list[str], list[str]]:
     """The tracks that `select` names, and its other words."""
-    words = [word.strip() for word in select.split(",") if word.strip()]
-    matches = {word: _matching(word, recording.tracks) for word in words}
+    matches = {word: matching(word, recording.tracks) for word in words(select)}
     names = list(dict.fromkeys(name for found in matches.values() for name in found))
-    others = [word for word in words if not matches[word]]
+    others = [word for word, found in matches.items() if not found]
     if not names and not recording.default:
         raise _no_choice(recording, others)
     return names, others
 
 
-def _matching(word: str, names: Iterable[str]) -> list[str]:
+def matching(word: str, names: Iterable[str], flag: str = "--select") -> list[str]:
     """The exact name; else in any case; else without its namespace; else as a wildcard."""
     loose = {name: name.lower().lstrip("/") for name in names}
     if word in loose:
@@ -64,7 +67,7 @@ def _matching(word: str, names: Iterable[str]) -> list[str]:
     found = found or [name for name, key in loose.items() if re.split("[:/]", key)[-1] == wanted]
     found = found or [name for name, key in loose.items() if key.startswith(f"{wanted}:")]
     if len(found) > 1:
-        raise EsgpError(f"{word!r} could be several things; --select one of {listed(found)}")
+        raise EsgpError(f"{word!r} could be several things; {flag} one of {listed(found)}")
     return found
 
 
@@ -74,17 +77,17 @@ def _no_choice(recording: Recording, unknown: Sequence[str]) -> EsgpError:
         return EsgpError(f"it holds no trajectory, {f'only {held}' if held else 'nor any message'}")
     problem = f"it holds {len(recording.tracks)} tracks"
     if unknown:
-        other = _matching(unknown[0], recording.others)
+        other = matching(unknown[0], recording.others)
         problem = f"it has no {unknown[0]!r}"
         if other:
             problem = f"{other[0]} ({recording.others[other[0]]}) is no trajectory"
     return EsgpError(f"{problem}; choose with --select: {listed(recording.tracks)}")
 
 
-def _narrowed(track: Track, words: Sequence[str]) -> Track | None:
-    """The channels of `track` that `words` name, or None if they name none."""
+def _narrowed(track: Track, wanted: Sequence[str]) -> Track | None:
+    """The channels of `track` that `wanted` names, or None if it names none."""
     space = track.space
-    names = list(dict.fromkeys(name for word in words for name in _matching(word, space.names)))
+    names = list(dict.fromkeys(name for word in wanted for name in matching(word, space.names)))
     if not names:
         return None
     if Kind.JOINT not in space.kinds:

@@ -4,11 +4,17 @@ from dataclasses import dataclass
 
 from esgp_ros.settings import Settings, setting
 
+LISTS = ("select", "objects")
+"""The settings that hold several words, with commas between."""
+
 
 @dataclass(frozen=True)
 class ReadSettings(Settings):
     select: str = setting(
         "", "the topics, frames, markers or columns to read, with commas between; * is a wildcard"
+    )
+    objects: str = setting(
+        "", "the markers, columns, topics or frames that are the task's objects, not its motion"
     )
     frame: str = setting(
         "", "the frame to give positions in, through a bag's TF; or that of a file which names none"

@@ -21,6 +21,7 @@ class BagContents:
         self.pairs = stereo.find_pairs(bag, calibrated=bool(self._setup.left_calibration))
         # Listing the frames takes a pass over the TF, which one who has named a topic is spared.
         frames = {} if self._is_motion(settings.select) else self._tree.moving_frames()
+        self._has_objects = bool(settings.objects)
         self._roots = {TF_PREFIX + name: root for name, root in frames.items()}
 
     def recording(self) -> Recording:
@@ -36,7 +37,9 @@ class BagContents:
                 others[name] = text
         tracks |= {name: f"pose in {root}" for name, root in self._roots.items()}
         format = f"ROS {1 if self._bag.is_ros1 else 2} bag"
-        return Recording(format, tracks, self._load, only(tracks), others)
+        frames = [TF_PREFIX + name for name in self._tree.frames] if self._has_objects else []
+        fixed = [name for name in frames if name not in tracks]
+        return Recording(format, tracks, self._load, only(tracks), others, fixed, self._object)
 
     @cached_property
     def _tree(self) -> FrameTree:
@@ -47,10 +50,14 @@ class BagContents:
         return name in self.pairs or bool(topic and topic.type in topics.TYPES and topic.messages)
 
     def _load(self, names: Sequence[str]) -> list[Track]:
-        return [self._track(name) for name in names]
+        return [self._track(name, self._frame) for name in names]
 
-    def _track(self, name: str) -> Track:
-        frame = self._frame
+    def _object(self, name: str, frame: str) -> Track:
+        if not name.startswith(TF_PREFIX):
+            return self._track(name, frame or self._frame)
+        return self._tree.sightings(name.removeprefix(TF_PREFIX), frame or self._frame)
+
+    def _track(self, name: str, frame: str) -> Track:
         if name in self._roots:
             return self._tree.track(name.removeprefix(TF_PREFIX), frame or self._roots[name])
         if self._bag.topics[name].type == topics.JOINT_STATE:

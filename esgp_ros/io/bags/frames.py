@@ -41,6 +41,10 @@ class FrameTree:
                 self._moving.add(child)
             self._counts[child] += 1
 
+    @property
+    def frames(self) -> list[str]:
+        return sorted({*self._parents, *self._parents.values()})
+
     def moving_frames(self) -> dict[str, str]:
         """Each frame that moves in the root of its tree, with that root."""
         lines = {frame: self._lineage(frame) for frame in sorted(self._parents)}
@@ -58,6 +62,16 @@ class FrameTree:
         busiest = max(links, key=lambda link: self._counts[link])
         stamps = self._link(busiest).stamps
         return Track(stamps, self._poses(frame, reference, stamps, busiest), Space.pose(reference))
+
+    def sightings(self, frame: str, reference: str) -> Track:
+        """As `track`, but of an object: one that is fixed has a single pose."""
+        reference = reference or self._lineage(frame)[-1]
+        up, down = self._path(frame, reference)
+        if self._moving & {*up, *down}:
+            return self.track(frame, reference)
+        self._read_links(up + down)
+        stamps = np.zeros(1, dtype=np.int64)
+        return Track(stamps, self._poses(frame, reference, stamps), Space.pose(reference))
 
     def transformed(self, track: Track, reference: str) -> Track:
         """`track` with its positions and orientations in the frame `reference`."""
@@ -79,7 +93,7 @@ class FrameTree:
                 yield stored, frame_name(link.child_frame_id), link
 
     def _read_links(self, children: Sequence[str]) -> None:
-        check_sample_count(max(self._counts[child] for child in children))
+        check_sample_count(max((self._counts[child] for child in children), default=0))
         new = {child: Samples(7) for child in children if child not in self._links}
         for stored, child, link in self._transforms() if new else ():
             if child in new:
