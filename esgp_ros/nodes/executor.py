@@ -36,6 +36,7 @@ class Executor(EsgpNode):
         self._settings = settings = self.declare(ExecutorSettings)
         self._execution: Execution | None = None
         self._reported = ExecutorReport(ExecutorState.DISABLED)
+        self._ticked_at = 0
         self._action: GripperAction | None = None
         if settings.gripper_action:
             name, effort = settings.gripper_action, settings.gripper_effort
@@ -68,7 +69,8 @@ class Executor(EsgpNode):
 
     def describe(self) -> tuple[str, Mapping[str, object]]:
         report = self._report
-        return report.state.value, status_messages.executor_values(report)
+        figures = status_messages.executor_values(report)
+        return report.state.value, {**figures, "tick": self._ticked_at}
 
     @property
     def _report(self) -> ExecutorReport:
@@ -158,6 +160,7 @@ class Executor(EsgpNode):
         return self._up_to_date().waiter()
 
     def _tick(self) -> None:
+        self._ticked_at = self.now()
         if self._execution:
             # Solving a long plan holds the node up, and that is no silence of the others.
             self._up_to_date().tick(self.now())

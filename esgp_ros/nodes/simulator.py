@@ -98,7 +98,9 @@ class Simulator(EsgpNode):
 
     def _on_executor(self, status: Any) -> None:
         self._show.executor = status_messages.to_executor_report(status)
-        self._answered("executor")
+        # A result is reported at once, between ticks, and is no answer to this frame.
+        if status_messages.tick_of(status) >= self._world.stamp:
+            self._answered("executor")
 
     def _on_diagnostics(self, report: Any) -> None:
         heard = {status.name for status in report.status}

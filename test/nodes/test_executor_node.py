@@ -102,11 +102,11 @@ def test_a_stop_brakes_before_the_next_tick_and_no_plan_undoes_it(bench):
     assert bench.graph.call("executor/stop").success
     bench.graph.wait_for(lambda: len(bench.commands) > sent, "the braking, with the clock held")
     sent = len(bench.commands)
-    for _ in range(15):
-        bench.forecast()
-        bench.tick()
+    bench.run_until(lambda: bench.forecast() or bench.status["in_motion"] == "false", "a rest")
+    bench.run(10)
     assert len(bench.commands) == sent
     assert (bench.status["state"], bench.status["in_motion"]) == ("disabled", "false")
+    assert np.linalg.norm(bench.tip - start) < 0.1
     bench.assert_within_limits()
 
 

@@ -33,7 +33,7 @@ PICKS = int(os.environ.get("ESGP_PICKS", 1))
 def connect(graph, generator, **executor):
     graph.start("generator", GENERATOR | generator)
     cell = RosCell(graph, urdf=str(ur5e_urdf()), **executor)
-    graph.meet("generator")
+    cell.keep_in_step("generator")
     heard = Diagnostics(graph)
     cell.run_until(
         lambda: (

@@ -62,7 +62,8 @@ def test_images_joints_and_the_clock_share_their_stamps_at_20_hz(graph):
         stamps = [{nanoseconds(one.header.stamp) for one in stream} for stream in streams]
         return sorted({nanoseconds(tick.clock) for tick in clock}.intersection(*stamps))
 
-    graph.wait_for(lambda: urdfs and len(shared_stamps()) >= 5, "five frames")
+    # A slow listener may lose images.
+    graph.wait_for(lambda: urdfs and sum(np.diff(shared_stamps()) <= 50_000_000) >= 4, "frames")
     assert np.diff(shared_stamps()).min() == 50_000_000
     assert {(image.width, image.height) for eye in images for image in eye} == {(320, 240)}
     projection = infos[1][0].p

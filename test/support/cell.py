@@ -1,5 +1,7 @@
 """An ideal UR5e with a gripper, played by the probe for real nodes. It keeps the clock too."""
 
+from operator import gt
+
 import numpy as np
 
 from support.ros import EPOCH_NS, values
@@ -18,6 +20,7 @@ from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.geometry.transform import Transform
 from esgp_ros.nodes.conversions.messages import nanoseconds, to_header, to_pose, to_stamp
 from esgp_ros.nodes.conversions.motion_messages import point_times, point_values
+from esgp_ros.nodes.conversions.status_messages import tick_of
 from esgp_ros.sim.audit import peak_loads
 from esgp_ros.sim.controller import ControllerSettings
 from esgp_ros.sim.ideal_arm import STEP, IdealArm
@@ -39,7 +42,7 @@ class RosCell:
         self.commands = graph.record(JointTrajectory, "joint_trajectory")
         self.gripper_commands = graph.record(JointTrajectory, "gripper_trajectory")
         self.statuses = graph.record(DiagnosticStatus, "executor/status")
-        self.grips = []
+        self.grips, self._in_step = [], []
         self._obeyed = [0, 0]
         graph.meet("executor")
 
@@ -62,14 +65,21 @@ class RosCell:
         frame = self.chain.forward(self.arm.pose)
         pose = to_pose(Transform(frame[:3, :3], frame[:3, 3]).values)
         self.poses.publish(PoseStamped(header=to_header(stamp, "base_link"), pose=pose))
-        heard = len(self.statuses)
+        heard = [len(statuses) for statuses in self._in_step]
 
         def has_ticked():
             # The clock is a best-effort topic, so it is repeated.
             self.clock.publish(Clock(clock=to_stamp(self.now)))
-            return len(self.statuses) > heard
+            # A stop or a result gives a status too, so the status must be of this very tick.
+            is_fresh = self.statuses and tick_of(self.statuses[-1]) == self.now
+            return is_fresh and all(map(gt, map(len, self._in_step), heard))
 
-        self.graph.wait_for(has_ticked, "the executor's tick")
+        self.graph.wait_for(has_ticked, "the nodes' tick")
+
+    def keep_in_step(self, node):
+        """From now on, time waits for this node's status too, however slow it is."""
+        self._in_step.append(self.graph.record(DiagnosticStatus, f"{node}/status"))
+        self.graph.meet(node)
 
     def run(self, ticks):
         for _ in range(ticks):

@@ -86,5 +86,10 @@ def to_executor_report(status: Any) -> ExecutorReport:
         raise EsgpError(f"the executor's status is malformed: {error}") from error
 
 
+def tick_of(status: Any) -> int:
+    """The ROS time, in nanoseconds, of the executor's last tick before this status."""
+    return int(_values(status).get("tick", 0))
+
+
 def _values(status: Any) -> dict[str, str]:
     return {entry.key: entry.value for entry in status.values}
