@@ -7,6 +7,7 @@ from esgp_ros.errors import EsgpError
 
 if TYPE_CHECKING:
     from esgp_ros.core.esgp import ESGP
+    from esgp_ros.geometry.obstacles import Box, Cylinder, Sphere
     from esgp_ros.geometry.space import Space
     from esgp_ros.imitation.demonstration import Demonstration
     from esgp_ros.imitation.forecast import Forecast
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 # `Robot` is left out, so that a star import works without ROS.
 __all__ = [
     "ESGP",
+    "Box",
+    "Cylinder",
     "Demonstration",
     "EsgpError",
     "Forecast",
@@ -27,6 +30,7 @@ __all__ = [
     "Skill",
     "SkillLibrary",
     "Space",
+    "Sphere",
     "StereoRig",
     "read_demonstrations",
 ]
@@ -34,6 +38,8 @@ __all__ = [
 # Loaded on first use, so that forecasting never pays for OpenCV or the file readers.
 _HOMES = {
     "ESGP": "core.esgp",
+    "Box": "geometry.obstacles",
+    "Cylinder": "geometry.obstacles",
     "Demonstration": "imitation.demonstration",
     "Forecast": "imitation.forecast",
     "Plan": "imitation.plan",
@@ -41,6 +47,7 @@ _HOMES = {
     "Skill": "imitation.skill",
     "SkillLibrary": "imitation.library",
     "Space": "geometry.space",
+    "Sphere": "geometry.obstacles",
     "StereoRig": "vision.stereo",
     "read_demonstrations": "io.demonstrations",
 }

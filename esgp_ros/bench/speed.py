@@ -20,12 +20,15 @@ from esgp_ros.bench.imitation.datasets import RATE, Split, at_rate, rail
 from esgp_ros.bench.imitation.peers.promp import promp
 from esgp_ros.bench.imitation.protocol import chosen, shortened
 from esgp_ros.bench.results import BenchSettings, Row
+from esgp_ros.geometry.obstacles import Box, Cylinder, Obstacle, Sphere
 from esgp_ros.imitation.skill import Skill
+from esgp_ros.model.curves import travelled
 
 _OURS, _PEER = "esgp", "promp"
 _WARM_UP = 3
 _GROWTH = 10
 _REPEATS = 3
+_OBSTACLES = 10
 Result = TypeVar("Result")
 
 
@@ -48,13 +51,28 @@ def _our_speed(split: Split, motions: list[Array]) -> dict[str, float]:
     skill = runs[0][0]
     waits, seconds = _timed(lambda: [w for motion in split.test for w in _updates(skill, motion)])
     starts = [motion[:1] for motion in split.test]
+    scenes = [(start, _obstacles(skill.plan(start).points)) for start in starts]
+    bending = _timed(lambda: [skill.plan(start, obstacles=solids) for start, solids in scenes])[1]
     return {
         "points": sum(len(motion) for motion in motions),
         "learning_s": float(np.median([seconds for _, seconds in runs])),
         "update_ms": 1e3 * seconds / len(waits),
         "update_p99_ms": float(np.percentile(waits, 99)),
         "plan_ms": 1e3 * _timed(lambda: list(map(skill.plan, starts)))[1] / len(starts),
+        "plan_obstacles_ms": 1e3 * bending / len(starts),
     }
+
+
+def _obstacles(path: Array) -> list[Obstacle]:
+    """Spheres, boxes and cylinders 4 cm wide, along the middle of `path`: each is in the way."""
+    stations = travelled(path)
+    middle = np.searchsorted(stations, np.linspace(0.35, 0.65, _OBSTACLES) * stations[-1])
+    kinds: list[Callable[[Array], Obstacle]] = [
+        partial(Sphere, radius=0.02),
+        partial(Box, size=[0.04] * 3),
+        partial(Cylinder, radius=0.02, height=0.04),
+    ]
+    return [kinds[at % 3](centre) for at, centre in enumerate(path[middle])]
 
 
 def _scaling(split: Split, ours: dict[str, float]) -> dict[str, float]:

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from esgp_ros.arrays import LARGEST, Array, finite_array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.obstacles import Obstacles
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.forecaster import Forecaster
@@ -84,5 +85,6 @@ class Candidates:
     def forecast(self, steering: Steering) -> Forecast:
         return self.forecasters[self.likeliest].forecast(self.motions[self.likeliest], steering)
 
-    def plan(self, steering: Steering) -> Plan:
-        return self.forecasters[self.likeliest].plan(self.motions[self.likeliest], steering)
+    def plan(self, steering: Steering, obstacles: Obstacles) -> Plan:
+        name = self.likeliest
+        return self.forecasters[name].plan(self.motions[name], steering, obstacles)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.geometry.obstacles import Obstacles
+from esgp_ros.imitation.avoidance import avoid
 from esgp_ros.imitation.forecast import Forecast, Status
 from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.steering import Steering
@@ -45,16 +47,17 @@ class Forecaster:
             self.calibration,
         )
 
-    def plan(self, motion: Motion, steering: Steering) -> Plan:
+    def plan(self, motion: Motion, steering: Steering, obstacles: Obstacles) -> Plan:
         units = self.normalization
         path = steering.trajectory(units, self.model, motion, is_plan=True)
-        return Plan(
+        plan = Plan(
             np.arange(1, path.length + 1) / self.rate,
             units.points(path.points[1:]),
             units.covariance(path.points[1:], path.covariance()[1:]),
             self._status(motion, steering),
             path.keypoints / self.rate,
         )
+        return avoid(plan, units.points(path.points[0]), units.space, obstacles, steering)
 
     def _status(self, motion: Motion, steering: Steering) -> Status:
         goal = steering.target(self.normalization, self.model)

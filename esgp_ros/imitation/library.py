@@ -1,13 +1,14 @@
 """Many named skills, and which of them a motion is."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from numpy.typing import ArrayLike
 
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.obstacles import CLEARANCE, Obstacle, Obstacles
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.file import archive
@@ -94,10 +95,15 @@ class SkillLibrary(Mapping[str, Skill]):
         via: Via | None = (),
         speed: float = 1.0,
         horizon: float | None = None,
+        *,
+        obstacles: Iterable[Obstacle] | None = (),
+        clearance: float = CLEARANCE,
     ) -> Plan:
         """The plan of the likeliest skill. See `Skill.plan`."""
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.started(start).plan(steering)
+        return self._candidates.started(start).plan(
+            steering, Obstacles.checked(obstacles, clearance)
+        )
 
     def session(self, warm_up: int = 3) -> Session:
         """Start to watch one motion, following whichever skill is the likeliest."""

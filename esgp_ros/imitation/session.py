@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.obstacles import CLEARANCE, Obstacle, Obstacles
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.forecast import Forecast
@@ -90,11 +91,13 @@ class Session:
             raise EsgpError(NO_END)
         return self._adopt(Steering.checked(self._space, self._rate, goal, via, speed, horizon))
 
-    def plan(self) -> Plan:
+    def plan(
+        self, *, obstacles: Iterable[Obstacle] | None = (), clearance: float = CLEARANCE
+    ) -> Plan:
         """The likeliest skill's plan from the points so far, steered as the forecasts are."""
         if not self._candidates.motions:
             raise EsgpError("a plan needs a point to start from")
-        return self._candidates.plan(self._steering)
+        return self._candidates.plan(self._steering, Obstacles.checked(obstacles, clearance))
 
     def _take(self, time: float, point: ArrayLike, covariance: ArrayLike | None) -> None:
         point = self._candidates.checked(point, "a point")

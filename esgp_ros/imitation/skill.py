@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
+from esgp_ros.geometry.obstacles import CLEARANCE, Obstacle, Obstacles
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.demonstration import Demonstration
@@ -93,13 +94,18 @@ class Skill:
         via: Via | None = (),
         speed: float = 1.0,
         horizon: float | None = None,
+        *,
+        obstacles: Iterable[Obstacle] | None = (),
+        clearance: float = CLEARANCE,
     ) -> Plan:
         """One whole motion for a robot, from `start` (k, d): one point or more.
 
-        The options are those of `forecast`.
+        The tool keeps `clearance` metres from `obstacles`. The other options are `forecast`'s.
         """
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.started(start).plan(steering)
+        return self._candidates.started(start).plan(
+            steering, Obstacles.checked(obstacles, clearance)
+        )
 
     def plan_errors(self, motion: ArrayLike) -> Array:
         """As in the report, but for the recorded `motion` (n, d), which is at `rate`."""

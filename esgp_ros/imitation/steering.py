@@ -23,7 +23,7 @@ _SLOWEST, _FASTEST = 0.01, 100.0
 # A goal may be so many path lengths away, and a via-point may ask for so many times the top speed.
 _FURTHEST_GOAL, _FASTEST_VIA = 10.0, 5.0
 # A stop that lasts so many seconds, or moves a gripper by so many sizes, may be shifted by so many.
-_DWELL, _WORK, _SLIGHT = 0.7, 0.2, 0.015
+DWELL, WORK, _SLIGHT = 0.7, 0.2, 0.015
 
 Via = Sequence[tuple[float, ArrayLike]]
 
@@ -137,8 +137,8 @@ class Steering:
             span = slice(math.ceil(first), int(last) + 1)
             if not 0 < span.start < span.stop < path.length:
                 continue
-            is_working = np.ptp(path.points[span] * ~arm, axis=0).max() > _WORK
-            is_dwell = (last - first) * self.speed > _DWELL * self.rate
+            is_working = np.ptp(path.points[span] * ~arm, axis=0).max() > WORK
+            is_dwell = (last - first) * self.speed > DWELL * self.rate
             shift = squared_norm((bent.points[span] - path.points[span]) * arm).max() ** 0.5
             if (is_working or is_dwell) and shift > _SLIGHT:
                 raise EsgpError(

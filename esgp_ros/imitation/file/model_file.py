@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.obstacles import Obstacles
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.file import archive, records
@@ -125,6 +126,6 @@ def _prove(forecaster: Forecaster, demonstration: Demonstration) -> None:
     motion = forecaster.after(None, demonstration.points[0], None)
     motion = forecaster.after(motion, demonstration.points[1], None)
     steering = Steering(forecaster.rate, horizon=1)
-    forecaster.plan(motion, steering)
+    forecaster.plan(motion, steering, Obstacles())
     if not np.isfinite(forecaster.forecast(motion, steering).covariance).all():
         raise ValueError("its forecast is not finite")
