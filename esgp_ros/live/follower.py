@@ -275,6 +275,7 @@ class Follower:
         library = taught.narrowed(self.observer.library, playback.skill)
         self._playback, self.observer.awaited = playback, Awaited.PLAYBACK
         playback.begin(self._begin(library), has_executor)
+        playback.hear(self._executor)
         self._claim_goal(playback.skill)
 
     def _begin(self, library: SkillLibrary) -> int:

@@ -69,7 +69,7 @@ class Playback:
         self._behind = self._kept = self._played = self._silent_ticks = 0
         # The share of a step by which the last of those is beyond the whole plan's step.
         self._beyond = 0.0
-        self._is_led = self._has_begun = False
+        self._is_led = self._is_offered = self._has_begun = False
         self._origin = time
         self.stamped = StampedMotion(time, self._plan, space)
 
@@ -121,6 +121,9 @@ class Playback:
     def hear(self, report: ExecutorReport) -> None:
         if self.state is not GeneratorState.PLAYING:
             return
+        # An enabled executor may set off before it has said so.
+        is_refused = report.run == self._run and report.result is Result.FAILED
+        self._is_offered = report.state is not ExecutorState.DISABLED and not is_refused
         if report.run != self._run:
             # An executor that had the run has been restarted.
             if self._is_led:
@@ -133,9 +136,7 @@ class Playback:
             steps = (self._origin + report.elapsed - self.stamped.time) / self._period
             self._played = min(max(math.floor(steps + 0.01), 0), len(self._plan.times))
             self._has_begun |= self._played > 0
-        is_refused = report.result is Result.FAILED or (
-            report.awaits_approach and not self.may_wait
-        )
+        is_refused |= report.awaits_approach and not self.may_wait
         if report.result is Result.SUCCEEDED:
             self.state = GeneratorState.FINISHED
         # If no executor will take a hand's motion, the setpoints go on without one.
@@ -151,7 +152,7 @@ class Playback:
 
     def steer(self, request: Request) -> None:
         """Change to the plan for `request`. Raises, and changes nothing, if there is none."""
-        is_moving = self._is_led and self.state is GeneratorState.PLAYING
+        is_moving = (self._is_led or self._is_offered) and self.state is GeneratorState.PLAYING
         ahead = self._played + is_moving * math.ceil(_COMMITTED / self._period)
         junction = min(max(ahead, self._kept), len(self._plan.times))
         behind, old, new = self._behind + junction, self._request.settings, request.settings

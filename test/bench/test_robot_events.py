@@ -24,6 +24,7 @@ def test_no_sequence_of_events_gives_unasked_motion_strays_or_breaks_a_limit(fir
         pytest.param(2195, id="changes of speed in the middle of a plan"),
         pytest.param(2245, id="braking just after a start over a slow link"),
         pytest.param(2756, id="several changes of speed during a hold"),
+        pytest.param(4782, id="a change of speed before the executor has answered"),
     ],
 )
 def test_a_sequence_that_once_had_a_fault_has_none(seed):
