@@ -42,14 +42,19 @@ def avoid(plan: Plan, start: Array, space: Space, obstacles: Obstacles, asked: S
 
     `asked` is what it was planned for: its via-points stay, and its speed says what a dwell is.
     """
-    if not obstacles:
-        return plan
+    return bend(plan, start, space, obstacles, asked)[0] if obstacles else plan
+
+
+def bend(
+    plan: Plan, start: Array, space: Space, obstacles: Obstacles, asked: Steering
+) -> tuple[Plan, Array]:
+    """As `avoid`, with the step of `plan` that each new point came from. The start is step 0."""
     tool, points = tool_columns(space), np.vstack([start, plan.points])
     path = points[:, tool]
-    gaps = obstacles.gaps(path).min(axis=0)
+    gaps = obstacles.gaps(path).min(axis=0, initial=np.inf)
     is_blocked = gaps <= obstacles.clearance
     if not is_blocked.any():
-        return plan
+        return plan, np.arange(1.0, len(path))
     reach = max(_REACH, float(np.linalg.norm(np.ptp(path, axis=0))) / 2)
     plan = _without_blocked_halts(plan, points, space, is_blocked, asked, reach)
     held = _held_steps(plan, path, is_blocked, obstacles, asked)
@@ -68,10 +73,10 @@ def avoid(plan: Plan, start: Array, space: Space, obstacles: Obstacles, asked: S
             bends += [_Bend(first, leg, detour) for detour in detours]
         else:
             clock = _clock(bends, held, len(path) - 1, caution)
-            bent = _resampled(plan, points, space, clock, bends)
+            bent, steps = _resampled(plan, points, space, clock, bends)
             blocking = obstacles.blocking(np.vstack([start, bent.points])[:, tool])
             if blocking is None:
-                return bent
+                return bent, steps
     raise EsgpError(
         f"found no way past {blocking} that keeps {obstacles.clearance:g} m clear, within "
         f"{reach:.2g} m of the taught path; move it, or lower the clearance"
@@ -179,11 +184,11 @@ def _legs(held: Array, stations: Array, gaps: Array, reach: float) -> Iterator[t
 def _clock(bends: Sequence[_Bend], held: Array, end: int, caution: float) -> Array:
     """(end + 1,) the step of the bent plan at which each of the plan's is reached."""
     delays = np.zeros(end)
-    for bend in bends:
-        own, spread = np.zeros(end), bend.delays(caution)
-        own[bend.first : bend.first + len(spread)] = spread
+    for one in bends:
+        own, spread = np.zeros(end), one.delays(caution)
+        own[one.first : one.first + len(spread)] = spread
         # Widened and then averaged, a delay comes on gently and is nowhere less than is needed.
-        width = 2 * (np.ptp(np.searchsorted(bend.leg.stations, bend.detour.stations)) // 12) + 3
+        width = 2 * (np.ptp(np.searchsorted(one.leg.stations, one.detour.stations)) // 12) + 3
         delays = np.maximum(delays, uniform_filter1d(maximum_filter1d(own, width), width))
     for first, last in held:
         delays[first:last] = 0
@@ -198,7 +203,7 @@ def _clock(bends: Sequence[_Bend], held: Array, end: int, caution: float) -> Arr
 
 def _resampled(
     plan: Plan, points: Array, space: Space, clock: Array, bends: Sequence[_Bend]
-) -> Plan:
+) -> tuple[Plan, Array]:
     period, old = plan.times[0], np.arange(len(clock))
     steps = np.interp(np.arange(1, round(clock[-1]) + 1), clock, old).round(9)
     points = points.copy()
@@ -207,12 +212,12 @@ def _resampled(
     points = at_steps(points, steps)
     for columns in space.quaternions:
         points[:, columns] = quaternions.normalized(points[:, columns])
-    points[:, tool_columns(space)] += sum(bend.shifts(steps) for bend in bends)
+    points[:, tool_columns(space)] += sum(one.shifts(steps) for one in bends)
 
     def later(seconds: Array | float) -> Array:
         return np.asarray(period * np.interp(seconds / period, old, clock))
 
-    return replace(
+    bent = replace(
         plan,
         times=period * np.arange(1, len(steps) + 1),
         points=points,
@@ -220,3 +225,4 @@ def _resampled(
         keypoints=later(plan.keypoints),
         contacts={name: float(later(second)) for name, second in plan.contacts.items()},
     )
+    return bent, steps
