@@ -12,9 +12,10 @@ MAX_OBJECTS = 16
 
 Objects = Mapping[str, Array]
 """Each is x, y, z in metres, or those and qx, qy, qz, qw."""
+GivenObjects = Mapping[str, ArrayLike] | None
 
 
-def checked_objects(given: Mapping[str, ArrayLike] | None) -> Objects:
+def checked_objects(given: GivenObjects) -> Objects:
     """A copy of what a user gave."""
     if given is not None and not isinstance(given, Mapping):
         raise EsgpError('objects must map names to places, such as {"cup": [0.4, 0.1, 0.0]}')

@@ -44,6 +44,13 @@ def inverse(quaternions: Array) -> Array:
     return np.asarray(quaternions * [-1.0, -1.0, -1.0, 1.0])
 
 
+def rotate(quaternions: Array, vectors: Array) -> Array:
+    across = 2 * np.cross(quaternions[..., :3], vectors)
+    return np.asarray(
+        vectors + quaternions[..., 3:] * across + np.cross(quaternions[..., :3], across)
+    )
+
+
 def log(quaternions: Array) -> Array:
     """Rotation vectors (..., 3), with angles from 0 to 360 degrees."""
     sine = np.linalg.norm(quaternions[..., :3], axis=-1, keepdims=True)

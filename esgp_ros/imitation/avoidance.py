@@ -15,8 +15,9 @@ from esgp_ros.imitation.detour.leg import Leg
 from esgp_ros.imitation.detour.search import search
 from esgp_ros.imitation.detour.smoothing import Detour, smoothed
 from esgp_ros.imitation.plan import Plan
-from esgp_ros.imitation.steering import DWELL, WORK, Steering
+from esgp_ros.imitation.steering import DWELL, Steering
 from esgp_ros.model.curves import at_steps, running_sum, runs, squared_norm, travelled
+from esgp_ros.model.keypoints import WORK
 
 # A detour strays by at most so many metres, or by half the plan's extent if that is more.
 _REACH = 0.5

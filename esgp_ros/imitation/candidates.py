@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from esgp_ros.arrays import LARGEST, Array, finite_array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.objects import GivenObjects, checked_objects
 from esgp_ros.geometry.obstacles import Obstacles
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.forecast import Forecast
@@ -45,6 +46,26 @@ class Candidates:
     @property
     def likeliest(self) -> str:
         return max(self.probabilities, key=self.probabilities.__getitem__)
+
+    @property
+    def objects(self) -> tuple[str, ...]:
+        taught = [one.objects for one in self.forecasters.values() if one.objects]
+        return tuple(dict.fromkeys(name for own in taught for name in own.names))
+
+    def placed(self, given: GivenObjects) -> "Candidates":
+        """Those that can work with the objects there. If none can, this raises and says why."""
+        objects, forecasters, refusals = checked_objects(given), {}, []
+        if objects and not self.objects:
+            names = ", ".join(map(repr, objects))
+            raise EsgpError(f"no object was taught, so {names} cannot be followed")
+        for name, forecaster in self.forecasters.items():
+            try:
+                forecasters[name] = forecaster.placed(objects)
+            except EsgpError as error:
+                refusals.append(f"{name}: {error}" if len(self.forecasters) > 1 else str(error))
+        if not forecasters:
+            raise EsgpError("; ".join(refusals))
+        return Candidates(forecasters)
 
     def checked(self, values: ArrayLike, what: str, shape: tuple[None, ...] = ()) -> Array:
         """A user's point, or with a `shape` an array of them."""

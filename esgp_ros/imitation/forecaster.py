@@ -1,17 +1,24 @@
 """A model in the user's units: points go in, and forecasts and plans come out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.obstacles import Obstacles
 from esgp_ros.imitation.avoidance import avoid
+from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.forecast import Forecast, Status
+from esgp_ros.imitation.objects import TaughtObjects
 from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.steering import Steering
 from esgp_ros.model.calibration import Calibration
+from esgp_ros.model.esgp import PointToPoint
 from esgp_ros.model.normalization import Normalization
+from esgp_ros.model.objects.placed import Placed
+from esgp_ros.model.plan_errors import plan_errors
 from esgp_ros.model.protocol import SAMPLES, Model, Motion
 from esgp_ros.model.recognition import Evidence
 
@@ -22,6 +29,27 @@ class Forecaster:
     model: Model
     calibration: Calibration
     rate: float
+    objects: TaughtObjects | None = None
+
+    def placed(self, objects: Objects) -> "Forecaster":
+        """For a motion with its objects there. A skill that has any works only so."""
+        if self.objects is None:
+            return self
+        central, layout = cast(PointToPoint, self.model), self.objects.layout(objects)
+        return replace(self, model=Placed(central, self.normalization, self.objects.frames, layout))
+
+    def moved(self, take: Demonstration, objects: Objects) -> Demonstration:
+        """`take` as it would be with the objects there."""
+        if self.objects is None:
+            return take
+        old, new = (cast(Placed, self.placed(own).model) for own in (take.objects, objects))
+        stations = old.stations(self.normalization.flatten_motion(take.points))
+        points = new.placement.apply(old.placement.inverse().apply(take.points, stations), stations)
+        return replace(take, points=points, objects={name: objects[name] for name in take.objects})
+
+    def plan_errors(self, points: Array) -> Array:
+        units = self.normalization
+        return plan_errors(self.model, units.flatten_motion(points), units.scale * units.arm)
 
     def after(self, motion: Motion | None, point: Array, covariance: Array | None) -> Motion:
         """`motion`, or a new one, after `point` (d,) with the sensor's `covariance`."""
@@ -50,12 +78,14 @@ class Forecaster:
     def plan(self, motion: Motion, steering: Steering, obstacles: Obstacles) -> Plan:
         units = self.normalization
         path = steering.trajectory(units, self.model, motion, is_plan=True)
+        contacts = self.objects.contacts(path.stations) if self.objects else {}
         plan = Plan(
             np.arange(1, path.length + 1) / self.rate,
             units.points(path.points[1:]),
             units.covariance(path.points[1:], path.covariance()[1:]),
             self._status(motion, steering),
             path.keypoints / self.rate,
+            {name: step / self.rate for name, step in contacts.items()},
         )
         return avoid(plan, units.points(path.points[0]), units.space, obstacles, steering)
 

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from numpy.typing import ArrayLike
 
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.objects import GivenObjects
 from esgp_ros.geometry.obstacles import CLEARANCE, Obstacle, Obstacles
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.candidates import Candidates
@@ -72,9 +73,16 @@ class SkillLibrary(Mapping[str, Skill]):
     def rate(self) -> float:
         return next(iter(self.values())).rate
 
-    def recognize(self, prefix: ArrayLike) -> dict[str, float]:
+    @property
+    def objects(self) -> tuple[str, ...]:
+        """Those of any skill. A skill whose own are missing, or far off, is never chosen."""
+        return self._candidates.objects
+
+    def recognize(self, prefix: ArrayLike, *, objects: GivenObjects = None) -> dict[str, float]:
         """The probability of each skill, given that `prefix` (k, d) starts one of them."""
-        return self._candidates.shown(prefix).probabilities
+        return (
+            dict.fromkeys(self, 0.0) | self._candidates.placed(objects).shown(prefix).probabilities
+        )
 
     def forecast(
         self,
@@ -83,10 +91,12 @@ class SkillLibrary(Mapping[str, Skill]):
         via: Via | None = (),
         speed: float = 1.0,
         horizon: float | None = None,
+        *,
+        objects: GivenObjects = None,
     ) -> Forecast:
         """The forecast of the likeliest skill. See `Skill.forecast`."""
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.shown(prefix).forecast(steering)
+        return self._candidates.placed(objects).shown(prefix).forecast(steering)
 
     def plan(
         self,
@@ -96,18 +106,18 @@ class SkillLibrary(Mapping[str, Skill]):
         speed: float = 1.0,
         horizon: float | None = None,
         *,
+        objects: GivenObjects = None,
         obstacles: Iterable[Obstacle] | None = (),
         clearance: float = CLEARANCE,
     ) -> Plan:
         """The plan of the likeliest skill. See `Skill.plan`."""
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.started(start).plan(
-            steering, Obstacles.checked(obstacles, clearance)
-        )
+        started = self._candidates.placed(objects).started(start)
+        return started.plan(steering, Obstacles.checked(obstacles, clearance))
 
-    def session(self, warm_up: int = 3) -> Session:
+    def session(self, warm_up: int = 3, *, objects: GivenObjects = None) -> Session:
         """Start to watch one motion, following whichever skill is the likeliest."""
-        return Session(self._candidates, warm_up)
+        return Session(self._candidates, warm_up, objects)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write one model file a skill. Other files in the folder are left as they are."""

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.objects import GivenObjects, checked_objects
 from esgp_ros.geometry.obstacles import CLEARANCE, Obstacle, Obstacles
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.candidates import Candidates
@@ -28,11 +29,14 @@ class Session:
         time: the moment that the latest forecast's times count from.
     """
 
-    def __init__(self, candidates: Candidates, warm_up: int = WARM_UP) -> None:
+    def __init__(self, candidates: Candidates, warm_up: int, objects: GivenObjects) -> None:
         if warm_up < WARM_UP:
             raise EsgpError(f"the warm-up is {warm_up} points; it must be at least {WARM_UP}")
         self.time = 0.0
-        self._candidates = candidates
+        self._skills, self._objects = candidates, checked_objects(objects)
+        self._candidates = candidates.placed(objects)
+        # Kept only if an object can move, since the points are then seen anew.
+        self._seen: list[tuple[Array, Array | None]] = []
         self._space, self._rate = candidates.space, candidates.rate
         self._resampler = Resampler(self._rate, self._space)
         self._steering = Steering(self._rate)
@@ -43,7 +47,7 @@ class Session:
     @property
     def probabilities(self) -> dict[str, float]:
         """Of each skill, given that the motion is one of them."""
-        return dict(self._candidates.probabilities)
+        return dict.fromkeys(self._skills.forecasters, 0.0) | self._candidates.probabilities
 
     @property
     def skill_name(self) -> str:
@@ -91,6 +95,17 @@ class Session:
             raise EsgpError(NO_END)
         return self._adopt(Steering.checked(self._space, self._rate, goal, via, speed, horizon))
 
+    def update_objects(self, objects: GivenObjects) -> Forecast | None:
+        """Some objects have moved. One that the hand has reached may be in it, and is ignored."""
+        so_far, free = self._candidates, Obstacles.checked((), CLEARANCE)
+        contacts = so_far.plan(Steering(self._rate), free).contacts if self._seen else {}
+        moved = {n: own for n, own in checked_objects(objects).items() if contacts.get(n) != 0}
+        candidates = self._skills.placed({**self._objects, **moved})
+        for points, noise in self._seen:
+            candidates = candidates.after(points, noise)
+        self._candidates, self._objects = candidates, {**self._objects, **moved}
+        return self._adopt(self._steering)
+
     def plan(
         self, *, obstacles: Iterable[Obstacle] | None = (), clearance: float = CLEARANCE
     ) -> Plan:
@@ -113,6 +128,8 @@ class Session:
             return
         points = np.array([tick.point for tick in ticks])
         self._candidates = self._candidates.after(points, noise)
+        if self._skills.objects:
+            self._seen.append((points, noise))
         self.time = ticks[-1].time
         self._awaited -= len(ticks)
         if self._forecast:

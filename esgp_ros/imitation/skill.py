@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
+from esgp_ros.geometry.objects import GivenObjects, checked_objects
 from esgp_ros.geometry.obstacles import CLEARANCE, Obstacle, Obstacles
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.candidates import Candidates
@@ -22,7 +23,6 @@ from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.steering import Steering, Via
 from esgp_ros.imitation.training import Trained, train
 from esgp_ros.model.parameters import Parameters
-from esgp_ros.model.plan_errors import plan_errors
 
 
 class Skill:
@@ -65,6 +65,10 @@ class Skill:
         return self._trained.demonstrations
 
     @property
+    def objects(self) -> tuple[str, ...]:
+        return self._candidates.objects
+
+    @property
     def report(self) -> Report:
         return self._trained.report
 
@@ -75,6 +79,8 @@ class Skill:
         via: Via | None = (),
         speed: float = 1.0,
         horizon: float | None = None,
+        *,
+        objects: GivenObjects = None,
     ) -> Forecast:
         """The rest of the motion that `prefix` (k, d) begins: 3 points or more, at `rate`.
 
@@ -83,9 +89,10 @@ class Skill:
             via: (seconds after the prefix, point) pairs to pass through.
             speed: 0.5 takes twice as long.
             horizon: the seconds to forecast. A motion that ends sooner holds its last point.
+            objects: where each of the skill's was when the motion began.
         """
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.shown(prefix).forecast(steering)
+        return self._candidates.placed(objects).shown(prefix).forecast(steering)
 
     def plan(
         self,
@@ -95,6 +102,7 @@ class Skill:
         speed: float = 1.0,
         horizon: float | None = None,
         *,
+        objects: GivenObjects = None,
         obstacles: Iterable[Obstacle] | None = (),
         clearance: float = CLEARANCE,
     ) -> Plan:
@@ -103,20 +111,22 @@ class Skill:
         The tool keeps `clearance` metres from `obstacles`. The other options are `forecast`'s.
         """
         steering = Steering.checked(self.space, self.rate, goal, via, speed, horizon)
-        return self._candidates.started(start).plan(
-            steering, Obstacles.checked(obstacles, clearance)
-        )
+        started = self._candidates.placed(objects).started(start)
+        return started.plan(steering, Obstacles.checked(obstacles, clearance))
 
-    def plan_errors(self, motion: ArrayLike) -> Array:
+    def plan_errors(self, motion: ArrayLike, *, objects: GivenObjects = None) -> Array:
         """As in the report, but for the recorded `motion` (n, d), which is at `rate`."""
         points = self._candidates.checked(motion, "the motion", (None,))
-        units = self._forecaster.normalization
-        flat, scale = units.flatten_motion(points), units.scale * units.arm
-        return plan_errors(self._forecaster.model, flat, scale)
+        return self._forecaster.placed(checked_objects(objects)).plan_errors(points)
 
-    def session(self, warm_up: int = 3) -> Session:
+    def demonstrations_for(self, objects: GivenObjects) -> tuple[Demonstration, ...]:
+        """As they would be with the objects there."""
+        places = checked_objects(objects)
+        return tuple(self._forecaster.moved(one, places) for one in self.demonstrations)
+
+    def session(self, warm_up: int = 3, *, objects: GivenObjects = None) -> Session:
         """Start to watch one motion. The first forecast comes after `warm_up` points."""
-        return Session(self._candidates, warm_up)
+        return Session(self._candidates, warm_up, objects)
 
     def with_demonstrations(self, more: Iterable[Demonstration | ArrayLike]) -> "Skill":
         return self._taught([*self.demonstrations, *listed(more)], self.settings)

@@ -11,7 +11,7 @@ from esgp_ros.arrays import LARGEST, Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.model import bending
+from esgp_ros.model import bending, keypoints
 from esgp_ros.model.curves import squared_norm
 from esgp_ros.model.normalization import Normalization
 from esgp_ros.model.protocol import Model, Motion, Target
@@ -22,8 +22,8 @@ NO_END = "a rhythmic skill has no end to put at a goal; use a via-point"
 _SLOWEST, _FASTEST = 0.01, 100.0
 # A goal may be so many path lengths away, and a via-point may ask for so many times the top speed.
 _FURTHEST_GOAL, _FASTEST_VIA = 10.0, 5.0
-# A stop that lasts so many seconds, or moves a gripper by so many sizes, may be shifted by so many.
-DWELL, WORK, _SLIGHT = 0.7, 0.2, 0.015
+# A stop that lasts so many seconds, or works a gripper, may be shifted by so many sizes.
+DWELL, _SLIGHT = 0.7, 0.015
 
 Via = Sequence[tuple[float, ArrayLike]]
 
@@ -137,7 +137,7 @@ class Steering:
             span = slice(math.ceil(first), int(last) + 1)
             if not 0 < span.start < span.stop < path.length:
                 continue
-            is_working = np.ptp(path.points[span] * ~arm, axis=0).max() > WORK
+            is_working = keypoints.is_working(path.points[span], arm)
             is_dwell = (last - first) * self.speed > DWELL * self.rate
             shift = squared_norm((bent.points[span] - path.points[span]) * arm).max() ** 0.5
             if (is_working or is_dwell) and shift > _SLIGHT:

@@ -1,6 +1,6 @@
 """From recorded motions to takes: denoised, trimmed of idling, sorted into routes and aligned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,48 +26,83 @@ class Alignment(NamedTuple):
     Attributes:
         even: at equal progress. These vary smoothly, so the variations are drawn from them.
         warped: so that their stops and turns coincide. A plan is a mix of these.
+        times: (k, s) the step of each motion at each of the warped stations.
         misfits: the indices of the takes that are like no other.
     """
 
     even: Takes
     warped: Takes
+    times: Array
     misfits: list[int]
 
 
+class Paths(NamedTuple):
+    """Motions, denoised and trimmed of idling, as curves over their own steps.
+
+    Attributes:
+        progresses: at each step that is kept, from 0 to 1.
+        noise: (d,) the variance of the sensor's.
+    """
+
+    curves: list[PchipInterpolator]
+    progresses: list[Array]
+    noise: Array
+
+    @classmethod
+    def of(cls, motions: Sequence[Array], parameters: Parameters) -> "Paths":
+        noise = smoothing.noise_variance(motions)
+        stiffness = noise / smoothing.acceleration_variance(motions)
+        radius = rest_radius(noise, parameters)
+        kept = [
+            _trimmed(smoothing.smoothed(m, stiffness), radius, parameters.lead) for m in motions
+        ]
+        return cls(
+            [PchipInterpolator(first + np.arange(len(one)), one) for first, one in kept],
+            [_progress(one, parameters.arc_share) for _, one in kept],
+            noise,
+        )
+
+    @property
+    def lengths(self) -> list[int]:
+        return [len(own) for own in self.progresses]
+
+    def sampled(self, places: Iterable[Array]) -> tuple[Array, Array]:
+        """The points (k, s, d) and steps (k, s) of each, at its own values of progress."""
+        triples = zip(places, self.progresses, self.curves, strict=True)
+        times = np.array([np.interp(place, own, curve.x) for place, own, curve in triples])
+        points = [curve(own) for curve, own in zip(self.curves, times, strict=True)]
+        return np.array(points, order="C"), times
+
+    def evenly(self, cells: int) -> tuple[Array, Array]:
+        return self.sampled([np.linspace(0, 1, cells + 1)] * len(self.curves))
+
+
 def align(motions: Sequence[Array], parameters: Parameters) -> Alignment:
-    noise = smoothing.noise_variance(motions)
-    stiffness = noise / smoothing.acceleration_variance(motions)
-    radius = rest_radius(noise, parameters)
-    clean = [_trimmed(smoothing.smoothed(m, stiffness), radius, parameters.lead) for m in motions]
-    curves = [PchipInterpolator(np.arange(len(m)), m) for m in clean]
-    progresses = [_progress(motion, parameters.arc_share) for motion in clean]
-
-    def sampled(places: Sequence[Array]) -> tuple[Array, Array]:
-        """The points and intervals of each take, at its own values of progress."""
-        pairs = zip(places, progresses, strict=True)
-        times = [np.interp(place, own, np.arange(len(own))) for place, own in pairs]
-        points = [curve(own) for curve, own in zip(curves, times, strict=True)]
-        return np.array(points, order="C"), np.maximum(np.diff(times), 1e-6)
-
-    count = int(np.clip(np.median([len(m) for m in clean]) / 2, _FEWEST_STATIONS, _MOST_STATIONS))
-    nodes = np.linspace(0, 1, count + 1)
-    shapes, intervals = sampled([nodes] * len(clean))
+    paths = Paths.of(motions, parameters)
+    count = int(np.clip(np.median(paths.lengths) / 2, _FEWEST_STATIONS, _MOST_STATIONS))
+    shapes, even_times = paths.evenly(count)
     # Takes that only start apart are on one route.
     gaps = _mean_distances(shapes[:, count // 3 :])
     routes = _routes(gaps, parameters.route_gap)
     same = routes[:, None] == routes
     medoids = np.where(same, (gaps * same).sum(axis=1).round(6), np.inf).argmin(axis=1)
 
-    fine = sampled([np.linspace(0, 1, 2 * FINENESS * count + 1)] * len(clean))[0]
-    fine = fine @ main_axes(shapes, _WARPED_AXES)
+    fine = paths.evenly(2 * FINENESS * count)[0] @ main_axes(shapes, _WARPED_AXES)
     matches = warps(fine, fine[medoids, ::FINENESS], parameters.warp_stiffness)
     # Stations fall on one medoid's samples, so that a single take is kept exactly.
-    reference = progresses[medoids[same.sum(axis=1).argmax()]]
-    stations = _stations(reference, _MOST_VALUES // (len(clean) * len(noise)))
-    places = [np.interp(stations, np.linspace(0, 1, len(own)), own) for own in matches]
+    reference = paths.progresses[medoids[same.sum(axis=1).argmax()]]
+    stations = _stations(reference, _MOST_VALUES // (len(motions) * len(paths.noise)))
+    warped, times = paths.sampled(
+        np.interp(stations, np.linspace(0, 1, len(own)), own) for own in matches
+    )
+
+    def takes(points: Array, steps: Array, progress: Array) -> Takes:
+        return Takes(points, np.maximum(np.diff(steps), 1e-6), progress, routes, paths.noise)
+
     return Alignment(
-        Takes(shapes, intervals, nodes, routes, noise),
-        Takes(*sampled(places), stations, routes, noise),
+        takes(shapes, even_times, np.linspace(0, 1, count + 1)),
+        takes(warped, times, stations),
+        times,
         _misfits(_mean_distances(shapes)),
     )
 
@@ -83,11 +118,15 @@ def _mean_distances(paths: Array) -> Array:
     return np.asarray(distance.squareform(total / paths.shape[1]))
 
 
-def _trimmed(motion: Array, radius: float, lead: float) -> Array:
-    """With no more than `lead` of rest at either end. The first and last points stay."""
+def _trimmed(motion: Array, radius: float, lead: float) -> tuple[int, Array]:
+    """The first step kept, and the motion with no more than `lead` of rest at either end.
+
+    Its first and last points stay.
+    """
     left, arrived = (squared_norm(motion - end) > radius**2 for end in (motion[0], motion[-1]))
     if not left.any() or not arrived.any():
-        return motion
+        return 0, motion
+    firsts = []
     margin = int(np.ceil(lead * max(np.flatnonzero(arrived)[-1] - left.argmax(), 1)))
     for _ in range(2):
         away = np.sqrt(squared_norm(motion - motion[0]))
@@ -95,7 +134,8 @@ def _trimmed(motion: Array, radius: float, lead: float) -> Array:
         first = max(onset - 1 - margin, int((away > radius / 100).argmax()) - 1, 0)
         fade = np.maximum(1 - np.arange(len(motion) - first) / max(onset - first, 1), 0)
         motion = (motion[first:] + fade[:, None] * (motion[0] - motion[first]))[::-1]
-    return motion
+        firsts.append(first)
+    return firsts[0], motion
 
 
 def _progress(motion: Array, arc_share: float) -> Array:

@@ -18,7 +18,7 @@ from esgp_ros.model.protocol import Target
 from esgp_ros.model.readout import Latent, Prefixes, Readout
 from esgp_ros.model.smoothing import KalmanState, NoiseMeter
 from esgp_ros.model.takes import Takes
-from esgp_ros.model.trajectory import FEWEST_STEPS, Trajectory
+from esgp_ros.model.trajectory import FEWEST_STEPS, NO_KEYPOINTS, Trajectory
 
 # The steps over which a hand's velocity gives way to a path's.
 _INERTIA = 2.5
@@ -100,12 +100,20 @@ class PointToPoint:
         return self.parameters.stop_speed
 
     @cached_property
-    def places(self) -> Array:
+    def stops(self) -> Array:
+        """The stations at which the takes stop together."""
         takes = self.takes
         shape, intervals = takes.shapes.mean(axis=0), takes.intervals.mean(axis=0)
         stations = keypoints.stopping_places(shape, intervals, self.arm, self.stop_speed)
         spreads = np.sqrt(takes.shapes[:, stations].var(axis=0) @ self.arm)
-        return np.asarray(shape[stations[spreads < self.parameters.agreement]])
+        return np.asarray(stations[spreads < self.parameters.agreement])
+
+    @cached_property
+    def places(self) -> Array:
+        return np.asarray(self.takes.shapes[:, self.stops].mean(axis=0))
+
+    def joined(self, trajectory: Trajectory, velocity: Array) -> Trajectory:
+        return trajectory.turned(velocity, self.sharpest_turn, _INERTIA)
 
     def begin(self, point: Array, noise: float) -> "PointToPointMotion":
         excess = max(noise - self.taught_noise, 0)
@@ -203,13 +211,23 @@ class PointToPointMotion:
         return Trajectory(points, deviations, noise, model.parameters.isotropy)
 
     def plan(self, goal: Target | None, steps: int) -> Trajectory:
-        model, route = self.model, self._route(goal)
+        return self.decoded(goal, None, NO_KEYPOINTS)
+
+    def decoded(self, goal: Target | None, station: float | None, contacts: Array) -> Trajectory:
+        """The plan from `station`, if that is known. `contacts` (j, 2) are stations to keep."""
+        model, latent, takes = self.model, self._latent, self.model.takes
+        tempo = latent.tempo if self.start is None else 0.0
+        mix = planning.Mix.of(takes, self._route(goal), latent.coefficients, tempo)
+        if self.start is not None:
+            station = mix.station_after(self.position - self.start)
+        elif station is None:
+            station = mix.station_near(self.position, latent.progress, takes)
         return planning.decode(
-            model.takes, route, self._latent, self.position, self.start, model.arm, model.parameters
+            takes, mix, station, self.position, contacts, model.arm, model.parameters
         )
 
     def joined(self, trajectory: Trajectory) -> Trajectory:
-        return trajectory.turned(self.hand.velocity, self.model.sharpest_turn, _INERTIA)
+        return self.model.joined(trajectory, self.hand.velocity)
 
     @cached_property
     def _features(self) -> Array:

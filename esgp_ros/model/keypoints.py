@@ -7,6 +7,8 @@ from esgp_ros.model.curves import runs, squared_norm
 
 # A gripper is at work if it moves so many times as fast as the arm usually does.
 _GRIPPER_SPEED = 2.0
+# The sizes by which it must move in a stop.
+WORK = 0.2
 # Takes meet where their spread is this share of what it is both before and after, in sizes.
 _NARROWING, _LEAST_SPREAD = 1 / 3, 0.02
 
@@ -19,6 +21,11 @@ def stops(shape: Array, intervals: Array, arm: Array, stop_speed: float) -> Arra
     usual = speeds @ distances / (distances.sum() + 1e-12)
     is_gripping = np.sqrt(squared_norm(moves * ~arm)) / intervals > _GRIPPER_SPEED * usual
     return np.asarray(runs((speeds <= stop_speed * usual) | is_gripping) + np.array([0, 1]))
+
+
+def is_working(points: Array, arm: Array) -> bool:
+    """Whether a gripper opens or closes in the course of `points` (n, d)."""
+    return bool(np.ptp(points * ~arm, axis=0).max() > WORK)
 
 
 def narrows(spread: Array) -> Array:

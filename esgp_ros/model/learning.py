@@ -1,8 +1,9 @@
 """Learning a model, and forecasting takes that are left out of it, to calibrate on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +12,16 @@ from esgp_ros.arrays import Array
 from esgp_ros.core.latent.continuous import learn_latent_map
 from esgp_ros.core.latent.latent_map import LatentMap
 from esgp_ros.errors import EsgpError
-from esgp_ros.model.alignment import align
+from esgp_ros.model.alignment import Alignment, align
 from esgp_ros.model.calibration import Trial, trials
 from esgp_ros.model.esgp import PointToPoint
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.periodic.limit_cycle import Periodic
-from esgp_ros.model.takes import Takes
 
 FEWEST_CHECKED = 3
 _FOLDS = 3
 # More takes than these add nothing to a model, or to its calibration, but time.
-_MOST_TAKES, _MOST_CHECKED, _MOST_CHECKED_STEPS = 100, 24, 20_000
+MOST_TAKES, _MOST_CHECKED, _MOST_CHECKED_STEPS = 100, 24, 20_000
 
 
 class Learned(NamedTuple):
@@ -36,26 +36,55 @@ class Learned(NamedTuple):
     misfits: list[int]
 
 
-def learn_point_to_point(
-    motions: Sequence[Array], arm: Array, seed: int, latent_input: bool, parameters: Parameters
-) -> Learned:
-    used = _evenly(len(motions), _MOST_TAKES)
-    motions = [motions[index] for index in used]
-    even, warped, misfits = align(motions, parameters)
-    latent_map = _latent_map(even, seed) if latent_input else None
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """Of a model of `motions` that end, or of one that lacks some of them."""
 
-    def trained(kept: Array, settings: Parameters) -> PointToPoint:
-        own = [motions[index] for index in np.flatnonzero(kept)]
-        takes = even.only(kept), warped.only(kept)
-        return PointToPoint.trained(*takes, own, arm, latent_map, settings, seed)
+    motions: Sequence[Array]
+    arm: Array
+    seed: int
+    latent_input: bool
+    parameters: Parameters
 
-    # The models that only calibrate are smaller, which costs them little.
-    smaller = replace(parameters, variations=parameters.variations // 3)
-    folds, checked, chosen = np.arange(len(motions)) % _FOLDS, [], _checked(motions)
-    for fold in range(_FOLDS if parameters.calibrate and chosen else 0):
-        blind = trained(folds != fold, smaller)
-        checked += [trials(blind, motions[index]) for index in chosen if folds[index] == fold]
-    return Learned(trained(folds >= 0, parameters), checked, [used[index] for index in misfits])
+    @cached_property
+    def alignment(self) -> Alignment:
+        return align(self.motions, self.parameters)
+
+    def model(self) -> PointToPoint:
+        return self._trained(np.ones(len(self.motions), bool), self.parameters)
+
+    def folds(self) -> Iterator[tuple[PointToPoint, Array, list[int]]]:
+        """A model, the mask of the motions that it has seen, and those to check it on."""
+        # The models that only calibrate are smaller, which costs them little.
+        smaller = replace(self.parameters, variations=self.parameters.variations // 3)
+        folds, chosen = np.arange(len(self.motions)) % _FOLDS, _checked(self.motions)
+        for fold in range(_FOLDS if self.parameters.calibrate and chosen else 0):
+            kept = folds != fold
+            yield self._trained(kept, smaller), kept, [one for one in chosen if not kept[one]]
+
+    @cached_property
+    def _latent_map(self) -> LatentMap | None:
+        """Learned from position to velocity (Pfingsten, Kuss and Rasmussen 2006)."""
+        if not self.latent_input:
+            return None
+        takes = self.alignment.even
+        shares = takes.intervals / takes.intervals.sum(axis=1, keepdims=True)
+        velocities = np.concatenate(np.diff(takes.shapes, axis=1) / shares[..., None])
+        return learn_latent_map(np.concatenate(takes.shapes[:, :-1]), velocities, self.seed)
+
+    def _trained(self, kept: Array, parameters: Parameters) -> PointToPoint:
+        own = [self.motions[index] for index in np.flatnonzero(kept).tolist()]
+        takes = self.alignment.even.only(kept), self.alignment.warped.only(kept)
+        return PointToPoint.trained(*takes, own, self.arm, self._latent_map, parameters, self.seed)
+
+
+def learn_point_to_point(learner: Learner) -> Learned:
+    checked = [
+        trials(blind, learner.motions[index])
+        for blind, _, left_out in learner.folds()
+        for index in left_out
+    ]
+    return Learned(learner.model(), checked, learner.alignment.misfits)
 
 
 def learn_periodic(motions: Sequence[Array], seed: int) -> Learned:
@@ -72,15 +101,8 @@ def _checked(motions: Sequence[Array]) -> list[int]:
     if len(motions) < FEWEST_CHECKED:
         return []
     affordable = _MOST_CHECKED_STEPS * len(motions) // sum(map(len, motions))
-    return _evenly(len(motions), min(max(affordable, FEWEST_CHECKED), _MOST_CHECKED))
+    return evenly(len(motions), min(max(affordable, FEWEST_CHECKED), _MOST_CHECKED))
 
 
-def _evenly(count: int, most: int) -> list[int]:
+def evenly(count: int, most: int) -> list[int]:
     return [round(index) for index in np.linspace(0, count - 1, min(count, most)).tolist()]
-
-
-def _latent_map(takes: Takes, seed: int) -> LatentMap | None:
-    """Learned from position to velocity (Pfingsten, Kuss and Rasmussen 2006)."""
-    shares = takes.intervals / takes.intervals.sum(axis=1, keepdims=True)
-    velocities = np.diff(takes.shapes, axis=1) / shares[..., None]
-    return learn_latent_map(np.concatenate(takes.shapes[:, :-1]), np.concatenate(velocities), seed)

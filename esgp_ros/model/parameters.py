@@ -1,4 +1,4 @@
-"""Every setting of the point-to-point model. `esgp bench settings` checks them on training data.
+"""Every setting of the point-to-point model. `esgp bench settings` checks the main ones.
 
 Lengths are in sizes: a size is the root mean square distance of the takes from their centre. Times
 are in durations of a typical take. A model keeps the values that it was learned with.
@@ -51,6 +51,14 @@ class Parameters(Settings):
     linear_variance: float = setting(1.0, "variance of the linear kernel, beside the Matérn's 1")
     noise_variance: float = setting(0.04, "variance of a typical target's noise")
     robustness: float = setting(1.2, "power of its residual by which a target counts for less")
+    # Objects
+    reach: float = setting(0.3, "metres from a stop of the tool to an object that it works on")
+    touch: float = setting(0.08, "metres from a passing tool to an object that it touches")
+    precision: float = setting(0.003, "metres within which no take is more exact than another")
+    stretches: float = setting(8.0, "parts of a take whose errors count as independent")
+    prior_weight: float = setting(1.0, "weight of nearness and the gripper, in axes of one take")
+    share_doubt: float = setting(0.05, "share by which that prior is out, where it is right")
+    share_drift: float = setting(2.0, "share by which its error drifts over a whole take")
     # Uncertainty
     neighbours: int = setting(64, "training prefixes whose residuals give the covariance")
     isotropy: float = setting(0.1, "share of the mean variance that is added to every axis")

@@ -6,6 +6,8 @@ The coefficients are not negative and add up to 1, so the plan goes wherever the
 fade reaches 0 before the next keypoint.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from esgp_ros.arrays import Array
@@ -13,44 +15,56 @@ from esgp_ros.model import keypoints
 from esgp_ros.model.bending import PEAK_SPEED
 from esgp_ros.model.curves import at_steps, running_sum, smoothstep, squared_norm
 from esgp_ros.model.parameters import Parameters
-from esgp_ros.model.readout import Latent
 from esgp_ros.model.takes import Takes
 from esgp_ros.model.trajectory import FEWEST_STEPS, Trajectory
 
 # The progress by which the readout may be out, and the sizes by which a hand may be off any path.
-_PROGRESS_ERROR, _POSITION_ERROR = 0.05, 0.03
+_PROGRESS_ERROR, POSITION_ERROR = 0.05, 0.03
 # An offset lasts for at most this share of a motion, unless it needs longer.
 _LONGEST_FADE = 0.4
 
 
+class Mix(NamedTuple):
+    """The `shape` (s, d) and `intervals` (s - 1,) of a mix of the takes `own` to one route."""
+
+    own: Array
+    shape: Array
+    intervals: Array
+
+    @classmethod
+    def of(cls, takes: Takes, route: int, coefficients: Array, tempo: float) -> "Mix":
+        own = np.flatnonzero(takes.routes == route)
+        weights = np.maximum(coefficients[own], 1e-9)
+        weights /= weights.sum()
+        intervals = weights @ takes.intervals[own] * np.exp(np.clip(tempo, -1, 1))
+        return cls(own, np.tensordot(weights, takes.shapes[own], 1), intervals)
+
+    def station_near(self, position: Array, progress: float, takes: Takes) -> int:
+        misses = squared_norm(self.shape - position) / (takes.spread.mean() + POSITION_ERROR) ** 2
+        return int((misses + ((takes.progress - progress) / _PROGRESS_ERROR) ** 2).argmin())
+
+    def station_after(self, way: Array) -> int:
+        """For a hand that has come no more than this `way` (d,) from its start."""
+        gone = squared_norm(self.shape - self.shape[0])
+        return int((gone >= squared_norm(way) - 1e-12).argmax())
+
+
 def decode(
     takes: Takes,
-    route: int,
-    latent: Latent,
+    mix: Mix,
+    station: float,
     position: Array,
-    start: Array | None,
+    contacts: Array,
     arm: Array,
     parameters: Parameters,
 ) -> Trajectory:
-    """The plan from `position`. `start` is where the hand began, if it has yet to leave there."""
-    own = np.flatnonzero(takes.routes == route)
-    weights = np.maximum(latent.coefficients[own], 1e-9)
-    weights /= weights.sum()
-    shape, intervals = np.tensordot(weights, takes.shapes[own], 1), weights @ takes.intervals[own]
-    if start is None:
-        misses = squared_norm(shape - position) / (takes.spread.mean() + _POSITION_ERROR) ** 2
-        station = (misses + ((takes.progress - latent.progress) / _PROGRESS_ERROR) ** 2).argmin()
-        intervals = intervals * np.exp(np.clip(latent.tempo, -1, 1))
-    else:
-        station = (
-            squared_norm(shape - shape[0]) >= squared_norm(position - start) - 1e-12
-        ).argmax()
-
+    """The plan from `position`, which is at `station`. `contacts` (j, 2) are more keypoints."""
+    own, shape, intervals = mix
     stops = keypoints.stops(shape, intervals, arm, parameters.stop_speed)
-    spans = np.vstack([stops, keypoints.narrows(takes.spread)])
+    spans = np.vstack([stops, keypoints.narrows(takes.spread), contacts])
     clock = running_sum(intervals)
-    clock -= clock[station]
-    offset = position - shape[station]
+    clock -= np.interp(station, np.arange(len(clock)), clock)
+    offset = position - at_steps(shape, np.array([station]))[0]
     clock, fade_steps = _room_to_fade(clock, clock[spans[:, 0]], offset, takes)
 
     steps = np.arange(np.ceil(max(clock[-1], fade_steps, FEWEST_STEPS) - 1e-6) + 1)
@@ -63,6 +77,7 @@ def decode(
         np.broadcast_to(np.sqrt(takes.noise), points.shape),
         parameters.isotropy,
         np.maximum(clock[spans[clock[spans[:, 1]] > 0]], 0),
+        stations,
     )
 
 

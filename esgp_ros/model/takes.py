@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from esgp_ros.arrays import Array
-from esgp_ros.model.curves import squared_norm
+from esgp_ros.model.curves import running_sum, squared_norm
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,24 @@ class Takes:
         """The root mean square length of a step. A motion that never moves has one too."""
         squares = squared_norm(np.diff(self.shapes, axis=1)) / self.intervals
         return max(float(np.sqrt(squares.sum() / self.intervals.sum())), 1 / self.duration)
+
+    @cached_property
+    def clock(self) -> Array:
+        """(s,) the step at which a typical take passes each station."""
+        return running_sum(self.intervals.mean(axis=0))
+
+    @cached_property
+    def transitions(self) -> sparse.csr_matrix:
+        """(s, s) the chance of each station (a row), one step after each (a column).
+
+        A step takes a hand one step along the typical take, give or take one.
+        """
+        clock = self.clock
+        ends = np.searchsorted(clock, clock + 4, "right")
+        before = np.repeat(np.arange(len(clock)), ends - np.arange(len(clock)))
+        after = np.concatenate([np.arange(first, end) for first, end in enumerate(ends)])
+        odds = np.exp(-((clock[after] - clock[before] - 1) ** 2) / 2) * np.gradient(clock)[after]
+        return sparse.csr_matrix((odds / np.bincount(before, odds)[before], (after, before)))
 
     @cached_property
     def moving(self) -> Array:

@@ -11,7 +11,7 @@ from esgp_ros.model.curves import at_steps
 FEWEST_STEPS = 4
 # A channel that never moved still gets a covariance that can be inverted.
 _LEAST_VARIANCE = 1e-9
-_NO_KEYPOINTS = np.zeros((0, 2))
+NO_KEYPOINTS = np.zeros((0, 2), int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +24,15 @@ class Trajectory:
         noise: (n + 1, d) the standard deviation of what they leave out, such as the sensor's.
         isotropy: the share of their mean variance that is added to every axis.
         keypoints: (j, 2) the first and last step at each place that steering must leave alone.
+        stations: (n + 1,) of the takes, at each step of a plan.
     """
 
     points: Array
     deviations: Callable[[], Array]
     noise: Array
     isotropy: float = 0.0
-    keypoints: Array = field(default_factory=lambda: _NO_KEYPOINTS)
+    keypoints: Array = field(default_factory=lambda: NO_KEYPOINTS)
+    stations: Array = field(default_factory=lambda: np.zeros(1))
 
     @property
     def length(self) -> int:
@@ -44,6 +46,7 @@ class Trajectory:
             deviations=lambda: at_steps(self.deviations(), steps),
             noise=at_steps(self.noise, steps),
             keypoints=np.interp(self.keypoints, steps, np.arange(len(steps))),
+            stations=np.interp(steps, np.arange(len(self.stations)), self.stations),
         )
 
     def stretched(self, factor: float, first: float = 0.0, last: float = np.inf) -> "Trajectory":

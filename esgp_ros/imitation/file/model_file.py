@@ -6,18 +6,20 @@ learned model, whole. Any other is learned again from its demonstrations.
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.obstacles import Obstacles
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.file import archive, records
 from esgp_ros.imitation.forecaster import Forecaster
+from esgp_ros.imitation.objects import TaughtObjects
 from esgp_ros.imitation.preparation import check_size
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.settings import SkillSettings
@@ -57,9 +59,11 @@ def encode(trained: Trained) -> bytes:
         "settings": asdict(trained.settings),
         "space": asdict(forecaster.normalization.space),
         "demonstrations": [one.name for one in trained.demonstrations],
-        "report": asdict(trained.report),
+        "objects": [_places(one.objects) for one in trained.demonstrations],
+        "report": asdict(replace(trained.report, objects=())),
         "calibration": records.dump(forecaster.calibration, "calibration", members),
         "model": records.dump(forecaster.model, "model", members),
+        "frames": records.dump(forecaster.objects, "frames", members),
     }
     return archive.pack({_HEADER: json.dumps(header, indent=1).encode(), **members})
 
@@ -82,7 +86,7 @@ def decode(data: bytes) -> Trained:
         with np.errstate(divide="raise", over="raise", invalid="raise"):
             forecaster = _forecaster(header, members, settings, taught[0].space)
             _prove(forecaster, taught[0])
-        return Trained(settings, taught, _report(header["report"]), forecaster)
+        return Trained(settings, taught, _report(header["report"], forecaster), forecaster)
     except _DAMAGE as error:
         raise EsgpError(f"it is damaged ({type(error).__name__}: {error})") from error
 
@@ -96,7 +100,8 @@ def _demonstrations(
     for index, name in enumerate(header["demonstrations"]):
         times = records.load_array(f"demonstrations/{index}/times.npy", members)
         points = records.load_array(f"demonstrations/{index}/points.npy", members)
-        taught.append(Demonstration(times, points, space, str(name)))
+        objects = header["objects"][index] if header["format_version"] > 1 else None
+        taught.append(Demonstration(times, points, space, str(name), objects))
     check_size([len(one.times) - 1 for one in taught], space, rate)
     return tuple(taught)
 
@@ -109,20 +114,27 @@ def _forecaster(
     calibration = records.load(Calibration, header["calibration"], members)
     if min(calibration.dims, *calibration.scales, calibration.factor, calibration.power) <= 0:
         raise ValueError("the calibration must be positive")
-    return Forecaster(Normalization(space, *arrays), model, calibration, settings.rate)
+    objects = records.load(TaughtObjects | None, header["frames"], members)
+    return Forecaster(Normalization(space, *arrays), model, calibration, settings.rate, objects)
 
 
-def _report(fields: Any) -> Report:
+def _places(objects: Objects) -> dict[str, list[float]]:
+    return {name: place.tolist() for name, place in objects.items()}
+
+
+def _report(fields: Any, forecaster: Forecaster) -> Report:
     error, coverage = (
         None if fields["coverage"] is None else float(fields[name])
         for name in ("expected_error", "coverage")
     )
     misfits, plan_errors = map(str, fields["misfits"]), map(float, fields["plan_errors"])
-    return Report(error, coverage, tuple(misfits), str(fields["unit"]), tuple(plan_errors))
+    uses = forecaster.objects.uses if forecaster.objects else ()
+    return Report(error, coverage, tuple(misfits), str(fields["unit"]), tuple(plan_errors), uses)
 
 
 def _prove(forecaster: Forecaster, demonstration: Demonstration) -> None:
     """Arrays that do not fit each other fail here, and not later in a live node."""
+    forecaster = forecaster.placed(demonstration.objects)
     motion = forecaster.after(None, demonstration.points[0], None)
     motion = forecaster.after(motion, demonstration.points[1], None)
     steering = Steering(forecaster.rate, horizon=1)

@@ -25,6 +25,8 @@ def dump(value: Any, path: str, members: MutableMapping[str, bytes]) -> Any:
         return f"{path}.npy"
     if value is None or isinstance(value, int | float):
         return value
+    if type(value) is tuple:
+        return list(value)
     names = get_type_hints(type(value))
     return {name: dump(getattr(value, name), f"{path}/{name}", members) for name in names}
 
@@ -33,6 +35,8 @@ def load(kind: Any, stored: Any, members: Mapping[str, bytes]) -> Any:
     """What `dump` gave, as a `kind`."""
     if kind == Array:
         return load_array(stored, members)
+    if get_origin(kind) is tuple:
+        return tuple(map(get_args(kind)[0], stored))
     if get_origin(kind):
         return None if stored is None else load(get_args(kind)[0], stored, members)
     if kind in (bool, int, float):
