@@ -1,5 +1,6 @@
 """Where a task's objects are: by name, a position or a pose in the motion's frame."""
 
+import re
 from collections.abc import Mapping
 
 from numpy.typing import ArrayLike
@@ -20,6 +21,16 @@ def checked_objects(given: GivenObjects) -> Objects:
     if given is not None and not isinstance(given, Mapping):
         raise EsgpError('objects must map names to places, such as {"cup": [0.4, 0.1, 0.0]}')
     return {name: _place(name, own) for name, own in (given or {}).items()}
+
+
+def object_topic(name: str) -> str:
+    """The ROS topic of an object's pose."""
+    if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII):
+        raise EsgpError(
+            f"objects/{name} cannot be a topic: an object's name must have only letters, digits "
+            "and underscores, and must not begin with a digit"
+        )
+    return f"objects/{name}"
 
 
 def _place(name: str, values: ArrayLike) -> Array:

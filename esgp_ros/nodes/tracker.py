@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import PointStamped, PoseArray, PoseWithCovarianceStamped
+from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped, PoseWithCovarianceStamped
 from rclpy.qos import DurabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.objects import object_topic
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.frames import Frames, FrameSettings
@@ -76,6 +77,10 @@ class Tracker(EsgpNode):
         self._marker = self.advertise(PointStamped, "marker", qos.reliable(qos.STREAM_DEPTH))
         self._pose = self.advertise(PoseWithCovarianceStamped, "marker/pose")
         self._markers = self.advertise(PoseArray, "markers")
+        self._objects = {
+            name: self.advertise(PoseStamped, object_topic(name))
+            for name in self._settings.object_markers
+        }
         self._debug_image = self.advertise(Image, "~/debug_image", qos.reliable(1))
         self._find_calibration()
         for side in range(len(SIDES)):
@@ -90,6 +95,9 @@ class Tracker(EsgpNode):
             "pixel noise": f"{self._tracker.pixel_noise:.3f}",
             **self._tracker.counts,
         }
+        outcomes = dict(zip(self._settings.sought, self._tracker.outcomes, strict=False))
+        for name, marker in self._settings.object_markers.items():
+            figures[f"object/{name}"] = outcomes.get(marker, "waiting for frames")
         return next(iter(self._tracker.outcomes), "waiting for frames"), figures
 
     def _find_calibration(self) -> None:
@@ -175,13 +183,16 @@ class Tracker(EsgpNode):
         transform = self._frames.lookup(self._frame, self._camera_frame, observation.stamp)
         header = to_header(observation.stamp, self._frame or self._camera_frame)
         seen = [marker.moved(transform) for marker in observation.markers if marker]
-        if observation.markers[0]:
+        if seen and observation.markers[0]:
             first = seen[0]
             self._marker.publish(to_point_stamped(header, first.point))
             self._pose.publish(to_pose_with_covariance(header, first.pose, first.pose_covariance))
-        if len(seen) == len(observation.markers):
+        if seen and len(seen) == len(observation.markers):
             poses = [to_pose(marker.pose) for marker in seen]
             self._markers.publish(PoseArray(header=header, poses=poses))
+        for name, sighting in observation.objects.items():
+            pose = to_pose(sighting.moved(transform).pose)
+            self._objects[name].publish(PoseStamped(header=header, pose=pose))
 
     def _show(self, tracker: StereoTracker, stamp: int, observation: Observation | None) -> None:
         if len(self._images) == len(SIDES) and self._debug_image.get_subscription_count():

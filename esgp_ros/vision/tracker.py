@@ -4,7 +4,8 @@ The tracker node, the bag reader and the simulator all run this one class.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,7 +69,8 @@ class Observation:
     """In the left camera's raw optical frame."""
 
     stamp: int  # nanoseconds
-    markers: tuple[Sighting | None, ...]  # in the order of the settings; at least one is there
+    markers: tuple[Sighting | None, ...]  # in the order of the settings
+    objects: Mapping[str, Sighting] = field(default_factory=dict)  # those that were seen
 
 
 class StereoTracker:
@@ -79,7 +81,7 @@ class StereoTracker:
         self.settings = settings or TrackerSettings()
         self.counts: Counter[str] = Counter()  # frames, pairs, and what became of the markers
         self.view: StereoView | None = None  # the latest pair
-        self.outcomes: tuple[str, ...] = ()  # what became of each marker in it
+        self.outcomes: tuple[str, ...] = ()  # what became there of each marker that is sought
         self._colours, self._tags = make_detectors(self.settings)
         self._pairer = Pairer(self.settings.max_skew)
         self._images: list[Array] = []
@@ -93,7 +95,8 @@ class StereoTracker:
     @property
     def mistaken_until(self) -> float:
         """The observations up to this stamp have proved to be of a still look-alike; or -inf."""
-        return max(marker.mistaken_until for marker in self._markers)
+        hands = self._markers[: len(self.settings.markers)]
+        return max((marker.mistaken_until for marker in hands), default=-np.inf)
 
     def fitting_dictionary(self) -> str:
         """Another ArUco dictionary, by which the latest images hold a wanted marker; or "".
@@ -127,7 +130,10 @@ class StereoTracker:
         return self._add(side, stamp, finite_array(pixel, f"the {SIDES[side]} pixel", (2,)).copy())
 
     def _restart(self) -> None:
-        self._markers = [MarkerTracker(self.rig, self.settings) for _ in self.settings.markers]
+        self._markers = [
+            MarkerTracker(self.rig, self.settings, self.settings.is_object(name))
+            for name in self.settings.sought
+        ]
 
     def _add(self, side: int, stamp: int, content: Array) -> list[Observation]:
         self.counts[f"{SIDES[side]} frames"] += 1
@@ -153,7 +159,13 @@ class StereoTracker:
         )
         self.counts.update(self.outcomes)
         stamps = sorted({stamp for sightings in found for stamp in sightings})
-        return [Observation(at, tuple(own.get(at) for own in found)) for at in stamps]
+        return [self._observation(at, [own.get(at) for own in found]) for at in stamps]
+
+    def _observation(self, stamp: int, sightings: list[Sighting | None]) -> Observation:
+        seen = dict(zip(self.settings.sought, sightings, strict=True))
+        names = self.settings.object_markers
+        objects = {name: own for name, marker in names.items() if (own := seen[marker])}
+        return Observation(stamp, tuple(sightings[: len(self.settings.markers)]), objects)
 
     def _in_pixels(self, pair: tuple[Frame, Frame]) -> list[Outcome]:
         first, *others = self._markers
@@ -167,7 +179,7 @@ class StereoTracker:
             marker.look(pair, self._colours[name])
             if name in self._colours
             else marker.take(pair, [view[name] for view in tags])
-            for name, marker in zip(self.settings.markers, self._markers, strict=True)
+            for name, marker in zip(self.settings.sought, self._markers, strict=True)
         ]
 
     def _sighting(self, match: Match, pixel_noise: float) -> Sighting | None:
@@ -188,8 +200,8 @@ def make_detectors(
     settings: TrackerSettings,
 ) -> tuple[dict[str, ColourDetector], ArucoDetector | None]:
     """One for each coloured marker, and one for all the ArUco markers."""
-    tags = [marker for marker in settings.markers if marker.startswith(PREFIX)]
-    colours = [marker for marker in settings.markers if marker not in tags]
+    tags = [marker for marker in settings.sought if marker.startswith(PREFIX)]
+    colours = [marker for marker in settings.sought if marker not in tags]
     check_colours(colours)
     detectors = {name: ColourDetector(name, settings, colours) for name in colours}
     return detectors, ArucoDetector(tags, settings.aruco_dictionary) if tags else None

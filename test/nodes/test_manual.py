@@ -26,7 +26,7 @@ ROOT = Path(__file__).parents[2]
 SOURCES = [{"source": source} for source in MESSAGES]
 # Between them, a node's variants open every topic that it has.
 VARIANTS = {
-    "tracker": [{}, {"input": "compressed"}],
+    "tracker": [{}, {"input": "compressed", "objects": ["NAME=red"]}],
     "learner": SOURCES,
     "generator": SOURCES,
     "replay": [{"input": ["pose.csv"]}, {"input": ["markers.csv"]}],

@@ -7,7 +7,7 @@ from support.ros import EPOCH_NS, Diagnostics, running_graph
 
 # isort: split
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PointStamped, PoseArray, PoseWithCovarianceStamped
+from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped, PoseWithCovarianceStamped
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from esgp_ros.nodes.common import qos
@@ -137,3 +137,18 @@ def test_a_missing_calibration_file_is_one_line(graph):
     assert tracker.output.splitlines() == [
         "error: nowhere.yaml: cannot read the calibration: No such file or directory"
     ]
+
+
+def test_a_tracker_may_have_objects_alone_to_find(graph):
+    placed = {"frame": "world", "transform": list(RIG.to_world.values)}
+    wanted = {"markers": "", "objects": ["cup=red", "tray=blue"]}
+    graph.start("tracker", file_parameters(graph) | placed | wanted)
+    cups, trays = (graph.record(PoseStamped, f"objects/{name}") for name in ("cup", "tray"))
+    cameras, heard = pair_of(graph, Image, "image_raw"), Diagnostics(graph)
+    settle(graph)
+    images = RIG.render([Ball(PATH[0], (30, 30, 200))], np.random.default_rng(0))
+    for camera, image in zip(cameras, images, strict=True):
+        camera.publish(to_image(to_header(STAMPS[0], "eye"), image))
+    graph.wait_for(lambda: cups and "not seen" in heard["/tracker"]["object/tray"], "the cup")
+    assert (cups[0].header, trays) == (to_header(STAMPS[0], "world"), [])
+    np.testing.assert_allclose(from_point(cups[0].pose.position), PATH[0], atol=0.005)

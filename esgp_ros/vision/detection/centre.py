@@ -16,7 +16,9 @@ RIM_WIDTH = 0.06  # radii, and half a pixel more, by which an outline may stray 
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-def measure_disc(image: Array, outline: Array, step: int) -> tuple[Array, float, float]:
+def measure_disc(
+    image: Array, outline: Array, step: int, is_ball: bool
+) -> tuple[Array, float, float]:
     """The centre, the area in view and the centre's doubt, from an outline good to `step` pixels.
 
     A whole ball's centre is its centroid. Fingers, or the image's edge, would pull that aside, so
@@ -36,7 +38,7 @@ def measure_disc(image: Array, outline: Array, step: int) -> tuple[Array, float,
     centre = np.array([moments["m10"] / area, moments["m01"] / area])
     cut_off = min(x, y, image.shape[1] - x - width, image.shape[0] - y - height) < step
     doubt = abs(width - height) / 2 if cut_off else 0.0
-    if rim := _rim(weights, area):
+    if is_ball and (rim := _rim(weights, area)):
         middle, radius = rim
         # The change from one to the other is gradual, or the cameras would often differ in it.
         share = min(max((WHOLE - area / (math.pi * radius**2)) / 0.1 + 0.5, 0.0), 1.0)

@@ -36,6 +36,7 @@ OWN_LEVELS = (0.35, 0.55, 0.75)  # shares of a ball's own saturation
 OWN_RADIUS = 12  # pixels: a larger ball is shrunk to about this to find its outline
 SPECK_RADIUS = 4.0  # pixels: a blob of this radius has half the quality of a large one
 FAINTEST = 0.02  # the salience below which a blob is not worth measuring
+ROUND_ENOUGH = 0.7  # the roundness at which an object of any shape counts
 SAME_COLOUR = 0.35  # 20 degrees of hue, or a third of the saturation
 
 Round = TypeVar("Round", Blob, Feature)
@@ -72,6 +73,7 @@ class ColourDetector:
     """
 
     def __init__(self, marker: str, settings: TrackerSettings, others: Sequence[str] = ()) -> None:
+        self._is_ball = not settings.is_object(marker)
         self._hue = hue_of(marker)
         self._other_hues = [hue_of(other) for other in others]
         self._settings = settings
@@ -135,12 +137,13 @@ class ColourDetector:
         if blob.salience < FAINTEST or not self._accepts(own):
             return []
         outline = (step * blob.outline + (left + step // 2, top + step // 2)).astype(np.int32)
-        centre, area, doubt = measure_disc(image, outline, step)
+        centre, area, doubt = measure_disc(image, outline, step, self._is_ball)
         if area < self._settings.min_area:
             return []
         radius = math.sqrt(area / math.pi)
         stray = hue_distance(_degrees(own), self._hue) / self._settings.hue_tolerance
-        quality = blob.salience * _size_share(radius) * math.exp(-0.5 * stray**2)
+        roundness = blob.roundness if self._is_ball else max(blob.roundness, ROUND_ENOUGH)
+        quality = roundness**2 * blob.contrast * _size_share(radius) * math.exp(-0.5 * stray**2)
         was_there = before is not None and is_same_colour(own, _colour(before, outline))
         return [Feature(centre, area, None, doubt, step * blob.radius, own, quality, was_there)]
 

@@ -18,8 +18,10 @@ def draw_debug_image(
 ) -> Array:
     """Both images side by side: a ring round all that looks like a marker, and a cross on each
     tracked marker. Below them, a line for each marker gives its position, or why it has none."""
-    names = tracker.settings.markers
-    sightings = observation.markers if observation else [None] * len(names)
+    names, objects = tracker.settings.sought, tracker.settings.object_markers
+    seen = dict(zip(names, observation.markers, strict=False)) if observation else {}
+    seen |= {objects[name]: own for name, own in observation.objects.items()} if observation else {}
+    sightings = [seen.get(name) for name in names]
     views = (tracker.view.left, tracker.view.right) if tracker.view else ((), ())
     points = np.array([own.point for own in sightings if own]).reshape(-1, 3)
     height, width = max(len(image) for image in images), sum(image.shape[1] for image in images)

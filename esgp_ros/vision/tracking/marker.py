@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from esgp_ros.vision.stereo import PIXEL_NOISE, StereoRig
 from esgp_ros.vision.tracking.matching import MOSTLY_HIDDEN, Match, match_features
 from esgp_ros.vision.tracking.pairing import LEFT, Frame, moved_back, pair_stamp
 from esgp_ros.vision.tracking.track import COASTING, Track
-from esgp_ros.vision.tracking.tracks import PATIENCE, MarkerTracks
+from esgp_ros.vision.tracking.tracks import PATIENCE, MarkerTracks, ObjectTracks
 
 NOISE_WINDOW, NOISE_WARM_UP = 100, 10
 # Pixels of error along the baseline that the rays' gap cannot show, such as a background's pull.
@@ -27,10 +28,11 @@ Outcome = tuple[list[tuple[int, Match]], str]  # the new matches and their stamp
 class MarkerTracker:
     """Takes each pair of frames in order, with features that were found in it or to look in it."""
 
-    def __init__(self, rig: StereoRig, settings: TrackerSettings) -> None:
+    def __init__(self, rig: StereoRig, settings: TrackerSettings, is_object: bool) -> None:
         self.features: Features = ([], [])  # of the latest pair
-        self._rig, self._settings = rig, settings
-        self._tracks = MarkerTracks(settings.max_speed)
+        self._rig = rig
+        self._settings = replace(settings, marker_diameter=0.0) if is_object else settings
+        self._tracks = (ObjectTracks if is_object else MarkerTracks)(settings.max_speed)
         self._errors: deque[float] = deque(maxlen=NOISE_WINDOW)
         self._pair: Sequence[Frame] = ()
         self._searched_at = 0

@@ -120,9 +120,7 @@ class MarkerTracks:
 
     def _takes_over(self, other: Track, stamp: int) -> bool:
         followed, frames = self.followed, other.streak
-        # The less like a marker it is, the longer it must last.
-        needed = CONFIRMING_FRAMES * max(CLEAR / other.quality, 1.0) ** 2
-        is_moving = other.rest(stamp) <= COASTING and frames >= needed
+        is_moving = other.rest(stamp) <= COASTING and _has_lasted(other)
         if is_moving and other.quality >= self._bar(other, stamp):
             return True
         if followed is None:
@@ -164,6 +162,22 @@ class MarkerTracks:
         return any(
             other.is_rival and MARGIN * other.quality > track.best_quality for other in self._others
         )
+
+
+class ObjectTracks(MarkerTracks):
+    """An object lies still among things that move, so only its looks count."""
+
+    def _takes_over(self, other: Track, stamp: int) -> bool:
+        followed = self.followed
+        if followed is None or other.quality >= MARGIN * followed.best_quality:
+            return other.quality >= CLEAR
+        is_same = followed.resembles(other.last) and other.quality >= followed.quality / MARGIN
+        return is_same and _has_lasted(other) and not (followed.is_visible or other.is_rival)
+
+
+def _has_lasted(track: Track) -> bool:
+    """The less like a marker it is, the longer it must."""
+    return track.streak >= CONFIRMING_FRAMES * max(CLEAR / track.quality, 1.0) ** 2
 
 
 def _is_part(one: Match, whole: Match) -> bool:
