@@ -30,6 +30,12 @@ def _share_motion(motions: Sequence[Demonstration]) -> Array:
     travel = np.linalg.norm(paths - paths[:, :1], axis=2)
     extents = travel.max(axis=1)
     apart = cdist(paths[:, -1], paths[:, -1])
+    # A goal may go with an object.
+    names = set.intersection(*(set(one.objects) for one in motions))
+    for name in names if paths.shape[2] >= 3 else ():
+        ends = paths[:, -1].copy()
+        ends[:, :3] -= [one.objects[name][:3] for one in motions]
+        apart = np.minimum(apart, cdist(ends, ends))
     has_goal = travel[:, -1] > extents / 2
     shared: Array = (
         ((alike > _SAME_SHAPE) & (apart < _NEARBY * np.maximum.outer(extents, extents)))

@@ -6,6 +6,7 @@
     FOLDER/SKILL/raw/take-2.cut.csv                  the same, of a take that was cut by rest
     FOLDER/SKILL/raw/left-out-1.csv                  a motion that was no part of a take
 
+A take's objects are further columns, such as `cup.x`, that hold the same place in every row.
 Each change is one rename, so the journal is whole whenever the process dies.
 Whoever changes it holds the model's lock.
 """
@@ -25,11 +26,12 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
-from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.geometry.space import POSITION_AXES, QUATERNION_AXES, Kind, Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import file_stem
 
 _RAW, _CUT = "raw", ".cut"
+_AXES = POSITION_AXES + QUATERNION_AXES
 
 
 class TakeState(str, Enum):
@@ -85,21 +87,28 @@ class Journal:
         if space != own:
             write_atomically(self.folder / "space.json", json.dumps(asdict(space)).encode())
         self.add_raw(skill, take.name + _CUT * is_cut, raw, space)
-        rows = np.column_stack([take.times, take.points])
-        _write_table(self.path(skill, TakeState.NEW, take.name), rows, space)
+        places = {
+            f"{name}.{axis}": np.full(len(take.times), value)
+            for name, place in take.objects.items()
+            for axis, value in zip(_AXES, place, strict=False)
+        }
+        rows = np.column_stack([take.times, take.points, *places.values()])
+        _write_table(self.path(skill, TakeState.NEW, take.name), rows, (*space.names, *places))
 
     def add_raw(self, skill: str, name: str, raw: Array, space: Space) -> Path:
         path = self._folder(skill, _RAW) / f"{name}.csv"
-        _write_table(path, raw, space)
+        _write_table(path, raw, space.names)
         return path
 
     def read(self, skill: str, state: TakeState, name: str) -> Demonstration:
         path, space = self.path(skill, state, name), self.space
         try:
             with path.open(encoding="utf-8", newline="") as file:
-                _, *rows = filter(None, csv.reader(file))
+                headings, *rows = filter(None, csv.reader(file))
             table = np.array(rows, dtype=float)
-            return Demonstration(table[:, 0], table[:, 1:], space, name)
+            width = 1 + len(space.names) if space else len(headings)
+            objects = _objects(headings[width:], table[0, width:])
+            return Demonstration(table[:, 0], table[:, 1:width], space, name, objects)
         except (OSError, ValueError, IndexError, csv.Error, EsgpError) as error:
             raise EsgpError(f"cannot read {path} ({error}); mend or remove it") from error
 
@@ -120,7 +129,18 @@ class Journal:
         return self.folder / file_stem(skill) / part
 
 
-def _write_table(path: Path, rows: Array, space: Space) -> None:
+def _objects(headings: list[str], values: Array) -> dict[str, list[float]]:
+    places: dict[str, list[float]] = {}
+    for heading, value in zip(headings, values.tolist(), strict=True):
+        name, _, axis = heading.strip().rpartition(".")
+        place = places.setdefault(name, [])
+        if _AXES[len(place) : len(place) + 1] != (axis,):
+            raise EsgpError(f"{heading!r} is not an object's next column, as in cup.x,cup.y,cup.z")
+        place.append(value)
+    return places
+
+
+def _write_table(path: Path, rows: Array, names: Iterable[str]) -> None:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([("time", *space.names), *rows.tolist()])
+    csv.writer(text, lineterminator="\n").writerows([("time", *names), *rows.tolist()])
     write_atomically(path, text.getvalue().encode())

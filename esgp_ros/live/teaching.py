@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
+
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import version
 from esgp_ros.geometry.space import Space
@@ -18,10 +20,10 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary, file_stem, skill_file
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.live.agreement import strays
 from esgp_ros.live.journal import Journal, TakeState, in_order, next_name
 from esgp_ros.live.locking import locked
 from esgp_ros.live.recorder import Recorded
+from esgp_ros.live.training_set import TrainingSet
 
 MAX_NEW = 500
 _FEWEST_POINTS = 4
@@ -29,43 +31,12 @@ _FEWEST_POINTS = 4
 
 @dataclass(eq=False)
 class Take:
-    """It gets its name when it is written to disk."""
+    """It gets its name when it is written to disk. `began` is on the stream's clock."""
 
     skill: str
     recorded: Recorded | None
     name: str = ""
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """All that one fit needs, so that it can run on another thread.
-
-    `cut` names the takes that were cut by rest, and `version` is that of the model that it extends.
-    """
-
-    name: str
-    demonstrations: list[Demonstration]
-    settings: SkillSettings
-    cut: set[str]
-    version: tuple[int, ...]
-
-    def learn(self) -> Skill:
-        try:
-            left_out = [] if self.settings.rhythmic else strays(self.demonstrations, self.cut)
-        except EsgpError as error:
-            raise EsgpError(
-                f"cannot learn {self.name!r}: {error}. Show the motion again, take pieces back "
-                "with ~/discard, or record between ~/start and ~/stop"
-            ) from error
-        try:
-            kept = [one for one in self.demonstrations if one.name not in left_out]
-            return Skill.learn(kept, **asdict(self.settings))
-        except EsgpError as error:
-            raise EsgpError(f"cannot learn {self.name!r}: {error}") from error
-
-    def left_out_of(self, skill: Skill) -> list[str]:
-        learned = {one.name for one in skill.demonstrations}
-        return [one.name for one in self.demonstrations if one.name not in learned]
+    began: float = 0.0
 
 
 class Teaching:
@@ -126,7 +97,7 @@ class Teaching:
             raise EsgpError(f"the motion was not kept: it has under {_FEWEST_POINTS} steps")
         if len(self._unsaved) + len(self._new(skill)) >= MAX_NEW:
             raise EsgpError(f"the motion was not kept: {MAX_NEW} others are waiting for ~/train")
-        self._unsaved.append(Take(skill, recorded))
+        self._unsaved.append(Take(skill, recorded, began=recorded.segment.began))
         self._ask(skill, settings)
         return self._unsaved[-1]
 
@@ -162,10 +133,13 @@ class Teaching:
         elif state == TakeState.DISCARDED:
             self._unsaved.remove(take)
 
-    def training_sets(self, current: str, settings: SkillSettings) -> list[TrainingSet]:
+    def training_sets(
+        self, current: str, settings: SkillSettings, objects: tuple[str, ...] = ()
+    ) -> list[TrainingSet]:
         """One for each skill that has changed.
 
-        `settings` are for the `current` skill; another has those with which it was last shown.
+        `settings` and `objects` are for the `current` skill; another has the settings with which it
+        was last shown, and its takes' objects.
         A saved skill keeps each setting that has not been asked for.
         """
         self.write()
@@ -182,7 +156,8 @@ class Teaching:
                 is_same = skill and (tuple(shown), own) == (skill.demonstrations, skill.settings)
                 if shown and not is_same:
                     cut = self.journal.cut_by_rest(name)
-                    changed.append(TrainingSet(name, shown, own, cut, version(self._file(name))))
+                    file, named = self._file(name), objects if name == current else ()
+                    changed.append(TrainingSet(name, shown, own, cut, version(file), named))
         return changed
 
     def adopt(self, training: TrainingSet, skill: Skill) -> bool:
@@ -195,16 +170,22 @@ class Teaching:
         with locked(self._folder):
             if version(file) != training.version:
                 return False
-            for stray in {*training.left_out_of(skill)} & {
-                *self.journal.names(name, TakeState.LEARNED)
-            }:
-                self.journal.move(name, stray, TakeState.NEW)
+            for one in training.left_out_of(skill):
+                self._set_aside(name, one)
             skill.save(file)
             self.library, self._versions[file] = library, version(file)
             learned = {demonstration.name for demonstration in skill.demonstrations}
             for entry in learned.intersection(self.journal.names(name, TakeState.NEW)):
                 self.journal.move(name, entry, TakeState.LEARNED)
         return True
+
+    def _set_aside(self, skill: str, take: Demonstration) -> None:
+        """Keep a take that the model is about to lose, as a new one."""
+        if any(take.name in self.journal.names(skill, state) for state in TakeState):
+            self.journal.move(skill, take.name, TakeState.NEW)
+        else:
+            raw = np.column_stack([take.times, take.points])
+            self.journal.add(skill, replace(take, name=self._next_name(skill)), raw, is_cut=False)
 
     def _file(self, skill: str) -> Path:
         return self.model if self._is_file else skill_file(self.model, skill)
@@ -219,13 +200,16 @@ class Teaching:
             self.library = SkillLibrary({**(self.library or {}), **loaded})
         self._versions = versions
 
+    def _next_name(self, skill: str) -> str:
+        # A learner that names the skill's file has another journal than one that names its folder.
+        file = self._file(skill)
+        journals = (self.journal, _journal_beside(file), _journal_within(file.parent))
+        used = [name for journal in journals for name in journal.used_names(skill)]
+        return next_name("take", used + [one.name for one in self._taught(skill)])
+
     def _write(self, take: Take) -> None:
         assert take.recorded
-        # A learner that names the skill's file has another journal than one that names its folder.
-        file = self._file(take.skill)
-        journals = (self.journal, _journal_beside(file), _journal_within(file.parent))
-        used = [name for journal in journals for name in journal.used_names(take.skill)]
-        name = next_name("take", used + [one.name for one in self._taught(take.skill)])
+        name = self._next_name(take.skill)
         segment, raw, is_cut = take.recorded
         self.journal.add(take.skill, replace(segment.motion, name=name), raw, is_cut)
         take.name, take.recorded = name, None
@@ -264,4 +248,4 @@ def _journal_within(folder: Path) -> Journal:
 
 
 def _in_space(shown: Demonstration, space: Space) -> Demonstration:
-    return Demonstration(shown.times, space.take(shown.points, shown.space), space, shown.name)
+    return replace(shown, points=space.take(shown.points, shown.space), space=space)

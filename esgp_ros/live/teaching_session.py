@@ -1,7 +1,7 @@
 """The learner's state machine: what it does with each point and with each request."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Protocol
@@ -13,12 +13,14 @@ from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.live.agreement import repeated
 from esgp_ros.live.journal import TakeState
+from esgp_ros.live.objects import SeenObjects
 from esgp_ros.live.outliers import Reason
 from esgp_ros.live.recorder import Recorded, Recorder
 from esgp_ros.live.returns import Role
 from esgp_ros.live.segmentation import CutSettings, Segment
 from esgp_ros.live.stream import Reading
-from esgp_ros.live.teaching import Take, Teaching, TrainingSet
+from esgp_ros.live.teaching import Take, Teaching
+from esgp_ros.live.training_set import TrainingSet
 from esgp_ros.settings import Settings, setting
 
 
@@ -41,7 +43,12 @@ class Log(Protocol):
 
 
 class TeachingSession:
-    """Each request returns its reply, or raises `EsgpError`. `wants_training` asks for a fit."""
+    """Each request returns its reply, or raises `EsgpError`. `wants_training` asks for a fit.
+
+    Attributes:
+        seen: where the objects have been.
+        named_objects: those that the user has asked for.
+    """
 
     def __init__(
         self, settings: LearnerSettings, cutting: CutSettings, learning: SkillSettings, log: Log
@@ -50,6 +57,8 @@ class TeachingSession:
         self.skill = self.teaching.skill_name(settings.skill)
         self.learning = learning
         self.wants_training = False
+        self.seen: SeenObjects | None = None
+        self.named_objects: tuple[str, ...] = ()
         library, space = self.teaching.library, self.teaching.space
         taught = library[self.skill].demonstrations if library and self.skill in library else ()
         self.recorder = Recorder(space, cutting, settings.cut_by_rest, taught)
@@ -67,6 +76,12 @@ class TeachingSession:
     @property
     def count(self) -> int:
         return self.teaching.count(self.skill)
+
+    @property
+    def objects(self) -> tuple[str, ...]:
+        """Those that a take records."""
+        skill = self.teaching.library.get(self.skill) if self.teaching.library else None
+        return self.named_objects or (tuple(skill.demonstrations[0].objects) if skill else ())
 
     def observe(self, reading: Reading) -> None:
         if recorded := self.recorder.observe(reading):
@@ -133,7 +148,7 @@ class TeachingSession:
 
     def training_sets(self) -> list[TrainingSet]:
         self.wants_training = False
-        changed = self.teaching.training_sets(self.skill, self.learning)
+        changed = self.teaching.training_sets(self.skill, self.learning, self.named_objects)
         if not changed and not self.count:
             advice = (
                 "its first is under way" if self.recorder.is_recording else "show it a motion first"
@@ -148,10 +163,7 @@ class TeachingSession:
             return ""
         count = len(skill.demonstrations)
         lines = [f"learned {training.name!r} from {count} demonstration{'s' * (count > 1)}"]
-        lines += [
-            f"{name} is left out until another take repeats its motion"
-            for name in training.left_out_of(skill)
-        ]
+        lines += map(training.why_left_out, training.left_out_of(skill))
         return "\n".join([*lines, str(skill.report)])
 
     def _keep(self, recorded: list[Recorded], is_final: bool = True) -> None:
@@ -186,7 +198,8 @@ class TeachingSession:
         )
 
     def _add(self, recorded: Recorded, is_final: bool) -> None:
-        segment = recorded.segment
+        segment = self._with_objects(recorded.segment)
+        recorded = recorded._replace(segment=segment)
         try:
             if segment.reason == Reason.TOO_LONG and recorded.is_cut and not self.learning.rhythmic:
                 raise EsgpError(f"a motion went on for {segment.duration:.0f} s, and was not kept")
@@ -210,11 +223,21 @@ class TeachingSession:
             f"demonstration {count} of {self.skill!r} took {segment.duration:.1f} s, "
             f"and is saved as {take.name}"
         )
+        unseen = [name for name in self.objects if name not in segment.motion.objects]
+        flaws = [f"; it cannot be learned, since {name!r} was not seen" for name in unseen]
         if segment.reason not in (Reason.REST, Reason.END):
-            self._outcome += f"; it ended because {segment.reason}, and ~/discard takes it back"
+            flaws.append(f"; it ended because {segment.reason}, and ~/discard takes it back")
+        self._outcome += "".join(flaws)
+        if flaws:
             self._log.warning(self._outcome)
         else:
             self._log.info(self._outcome)
+
+    def _with_objects(self, segment: Segment) -> Segment:
+        earlier = (take.began for take in reversed(self._own) if take.began < segment.began)
+        previous, seen = next(earlier, None), self.seen
+        places = seen.at_start(self.objects, segment.began, previous) if seen else {}
+        return segment._replace(motion=replace(segment.motion, objects=places))
 
     def _leave_out(self, recorded: Recorded, beside: list[Recorded]) -> None:
         segment = recorded.segment

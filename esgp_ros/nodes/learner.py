@@ -13,11 +13,13 @@ from std_srvs.srv import Trigger
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.live.objects import ObjectSettings
 from esgp_ros.live.segmentation import CutSettings
 from esgp_ros.live.teaching_session import LearnerSettings, TeachingSession
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.background_fit import BackgroundFit
 from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.common.object_input import ObjectInput
 from esgp_ros.nodes.common.sources import Source
 
 # Seconds of silence after which a motion is saved, as when the hand leaves the cameras' view.
@@ -45,6 +47,10 @@ class Learner(EsgpNode):
 
         self._skills = self.advertise(UInt8MultiArray, "skills", qos.latched())
         self._source = Source(self, lambda: session.recorder.stream.wanted, self._on_message)
+        objects = self.declare(ObjectSettings, ["objects"], self._name_objects)
+        self._objects = ObjectInput(self, self._source, objects.object_timeout)
+        session.seen = self._objects.seen
+        self._name_objects(objects)
         # A request waits in a group of its own, so points flow meanwhile. Requests about a take
         # keep their order, and a fit holds up none of them.
         in_turn = MutuallyExclusiveCallbackGroup()
@@ -88,6 +94,13 @@ class Learner(EsgpNode):
     def _select(self, settings: LearnerSettings) -> None:
         self._source.drain()
         self._session.select(settings.skill)
+        self._objects.listen(self._session.objects)
+
+    def _name_objects(self, settings: ObjectSettings) -> None:
+        if settings.objects and self.get_parameter("source").value == "joint_states":
+            raise EsgpError("objects need the tool's position; use the source pose, with gripper")
+        self._session.named_objects = settings.objects
+        self._objects.listen(self._session.objects)
 
     def _retune(self, settings: SkillSettings) -> None:
         self._session.learning = settings
@@ -95,6 +108,7 @@ class Learner(EsgpNode):
     def _on_message(self, message: Any) -> None:
         if reading := self._source.read(message):
             self._heard_at = time.monotonic()
+            self._objects.drain()
             self._session.observe(reading)
 
     async def _start(self) -> str:
@@ -163,6 +177,7 @@ class Learner(EsgpNode):
         if library and library is not self._published:
             self._skills.publish(UInt8MultiArray(data=array("B", library.to_bytes())))
             self._published = library
+            self._objects.listen(self._session.objects)
 
     async def _catch_up(self) -> bool:
         """Take in the points that were sent before this call. Returns whether more are coming."""
@@ -173,6 +188,7 @@ class Learner(EsgpNode):
             self._waiting.append((began + _WINDOW, window := Future(executor=self.executor)))
             await window
             self._source.drain()
+            self._objects.drain()
             if stream.latest is before:
                 return False
             advance = stream.latest.time - before.time if before and stream.latest else -1.0

@@ -10,13 +10,15 @@ from support.ros import Diagnostics, running_graph, set_parameters
 from support.streams import Outputs, Player
 
 # isort: split
-from geometry_msgs.msg import PointStamped
+from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import JointState
 
 from esgp_ros import Skill, SkillLibrary, Space
 from esgp_ros.cli.main import main
 from esgp_ros.live.returns import Role
 from esgp_ros.live.segmentation import CutSettings, segment
+from esgp_ros.nodes.common import qos
+from esgp_ros.nodes.conversions.messages import to_header, to_pose
 from esgp_ros.sim.reaches import with_rests
 
 
@@ -162,3 +164,29 @@ def test_live_cutting_is_offline_cutting_and_other_writers_lose_no_take(graph):
     takes = Skill.load(model).demonstrations
     assert [take.name for take in takes] == ["take-1", "take-2", "take-3.csv", "take-4", "take-5"]
     np.testing.assert_allclose(takes[-1].points, pressed)
+
+
+def test_each_take_keeps_its_objects_in_the_skills_frame(graph):
+    def put(publisher, place, stamp):
+        publisher.publish(PoseStamped(header=to_header(stamp, "camera"), pose=to_pose(place)))
+
+    trays = graph.publisher(PoseStamped, "objects/tray", 0, qos.latched())
+    put(trays, [0.5, 0, 0], stamp=0)
+    placed = {"frame": "table", "transform": [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]}
+    model = graph.folder / "reach.esgp"
+    graph.start("learner", {"model": str(model), "objects": ["cup", "tray"], **placed})
+    cups, hand = graph.publisher(PoseStamped, "objects/cup"), hand_for(graph)
+    graph.wait_for(lambda: trays.get_subscription_count() == 2, "a latched subscription")
+    succeed(graph, "start")
+    put(cups, [0.1, 0.2, -1], hand.stamp)
+    hand.send(reach(0)[:10])
+    put(cups, [0.3, 0.3, -1], hand.stamp + 10**9)
+    hand.send(reach(0)[10:])
+    assert "not seen" not in succeed(graph, "stop")
+    succeed(graph, "start")
+    hand.begin(reach(1))
+    assert "'tray' was not seen" in succeed(graph, "stop")
+    assert "take-2 is left out" in succeed(graph, "train")
+    [take] = Skill.load(model).demonstrations
+    np.testing.assert_allclose(take.objects["cup"], [0.1, 0.2, 0, 0, 0, 0, 1], atol=1e-9)
+    np.testing.assert_allclose(take.objects["tray"][:3], [0.5, 0, 1])

@@ -16,7 +16,7 @@ def cube(point, colour=RED):
 
 
 def tray(point):
-    return [part for shift in (-0.04, 0, 0.04) for part in cube(point + [shift, 0, 0], BLUE)]
+    return [part for shift in (-0.04, 0, 0.04) for part in cube(np.add(point, [shift, 0, 0]), BLUE)]
 
 
 def watch(scenes, objects=("cup=red",), **settings):
@@ -40,7 +40,7 @@ def test_a_still_block_and_a_long_tray_are_found_beside_a_marker_of_another_size
 
 
 def test_neither_a_passing_look_alike_nor_wood_and_skin_become_the_object():
-    path = np.linspace(THERE, THERE - [0.25, 0, 0], 12)
+    path = np.linspace(THERE, THERE - np.array([0.25, 0, 0]), 12)
     scenes = [ball(HERE) + ball(point, 0.02) * (k > 1) for k, point in enumerate(path)]
     scenes += [block(THERE) + hand(point) for point in path]
     found = places(watch(scenes))

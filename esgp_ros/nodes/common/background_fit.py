@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 from esgp_ros.imitation.skill import Skill
-from esgp_ros.live.teaching import TrainingSet
+from esgp_ros.live.training_set import TrainingSet
 
 _NICENESS = 10
 

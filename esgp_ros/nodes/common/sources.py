@@ -49,7 +49,11 @@ class SourceSettings(Settings):
 
 
 class Source:
-    """`wanted` gives the space that the node needs, or None while any will do."""
+    """`wanted` gives the space that the node needs, or None while any will do.
+
+    Attributes:
+        space, stamp: of the latest reading.
+    """
 
     def __init__(
         self,
@@ -59,11 +63,13 @@ class Source:
         depth: int = qos.STREAM_DEPTH,
     ) -> None:
         self.timeline = Timeline()
+        self.space: Space | None = None
+        self.stamp = 0
         self._node = node
         self._wanted = wanted
         self._settings = node.declare(SourceSettings)
         frame_settings = node.declare(FrameSettings)
-        self._frames, self._frame = Frames(node, frame_settings), frame_settings.frame
+        self.frames, self._frame = Frames(node, frame_settings), frame_settings.frame
         self._heard_own_joints = False
         self._gripper = Gripper(node, self._settings.gripper) if self._settings.gripper else None
         topic = self._settings.source
@@ -76,7 +82,11 @@ class Source:
     def read(self, message: Any) -> Reading | None:
         """None for a JointState that is about other joints."""
         stamp = messages.nanoseconds(message.header.stamp)
-        wanted = self._wanted()
+        if reading := self._read(message, stamp, self._wanted()):
+            self.space, self.stamp = reading.space, stamp
+        return reading
+
+    def _read(self, message: Any, stamp: int, wanted: Space | None) -> Reading | None:
         if isinstance(message, JointState):
             return self._read_joints(message, self.timeline.seconds(stamp), wanted)
         point, space, covariance = self._read_place(message, wanted)
@@ -96,9 +106,7 @@ class Source:
         frame = (wanted.frame if wanted else "") or self._frame or header.frame_id
         if frame == header.frame_id or not (header.frame_id or self._frame):
             return frame, None
-        return frame, self._frames.lookup(
-            frame, header.frame_id, messages.nanoseconds(header.stamp)
-        )
+        return frame, self.frames.lookup(frame, header.frame_id, messages.nanoseconds(header.stamp))
 
     def _read_place(self, message: Any, wanted: Space | None) -> tuple[Array, Space, Array | None]:
         if isinstance(message, PointStamped):
