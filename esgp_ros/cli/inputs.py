@@ -54,4 +54,4 @@ def read_inputs(arguments: argparse.Namespace, rate: float) -> list[Demonstratio
     motions = read_all(
         find_recordings(arguments.inputs), reading, cutting if arguments.cut else None
     )
-    return resample_all(motions, rate)
+    return resample_all(motions, rate, cutting.max_gap)

@@ -32,6 +32,13 @@ def continuous(sequence: Array) -> Array:
     return smooth
 
 
+def products(quaternions: Array) -> Array:
+    """√2 q qᵀ as (n, 16). It is the same for q and -q, and moves by 2 sin(angle / 2)."""
+    unit = normalized(quaternions)
+    flat: Array = 2**0.5 * (unit[:, :, None] * unit[:, None, :]).reshape(-1, 16)
+    return flat
+
+
 def multiply(left: Array, right: Array) -> Array:
     left_vector, left_scalar = left[..., :3], left[..., 3:]
     right_vector, right_scalar = right[..., :3], right[..., 3:]

@@ -10,6 +10,8 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 
 MAX_CHANNELS = 256
+METRES_PER_RADIAN = 0.25
+"""What a turn counts for, where it is measured beside a position."""
 POSITION_AXES = ("x", "y", "z")
 QUATERNION_AXES = ("qx", "qy", "qz", "qw")
 

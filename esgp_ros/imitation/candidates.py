@@ -90,18 +90,19 @@ class Candidates:
     def after(self, points: Array, covariance: Array | None) -> "Candidates":
         """Having also seen `points` (n, d), which are at the skills' rate."""
         motions, evidence = dict(self.motions), dict(self.evidence)
+        forecasters = self.forecasters
+        if not motions:
+            forecasters = {name: own.turned_to(points[0]) for name, own in forecasters.items()}
         for point in points:
-            for name, forecaster in self.forecasters.items():
+            for name, forecaster in forecasters.items():
                 motions[name] = forecaster.after(motions.get(name), point, covariance)
             if evidence:
                 # Every skill must be judged on the same points.
                 is_resting = all(motion.is_resting for motion in motions.values())
                 evidence = {n: own.after(motions[n], is_resting) for n, own in evidence.items()}
             elif len(motions) > 1:
-                evidence = {
-                    n: own.first_evidence(motions[n]) for n, own in self.forecasters.items()
-                }
-        return Candidates(self.forecasters, motions, evidence)
+                evidence = {n: own.first_evidence(motions[n]) for n, own in forecasters.items()}
+        return Candidates(forecasters, motions, evidence)
 
     def forecast(self, steering: Steering) -> Forecast:
         return self.forecasters[self.likeliest].forecast(self.motions[self.likeliest], steering)

@@ -6,8 +6,10 @@ from typing import cast
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.geometry.angles import TURN
 from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.obstacles import Obstacles
+from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.avoidance import avoid
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.forecast import Forecast, Status
@@ -50,6 +52,21 @@ class Forecaster:
     def plan_errors(self, points: Array) -> Array:
         units = self.normalization
         return plan_errors(self.model, units.flatten_motion(points), units.scale * units.arm)
+
+    def turned_to(self, start: Array) -> "Forecaster":
+        """For a motion whose `start` (d,) has joints whole turns away from those of the takes."""
+        units = self.normalization
+        if Kind.JOINT not in units.space.kinds:
+            return self
+        flat, centre = units.flatten_motion(start[None])[0], units.centre.copy()
+        for axis in units.axes(Kind.JOINT):
+            if nearest := round(flat[axis] * units.scale[axis] / TURN):
+                turn = TURN * (np.arange(len(flat)) == axis)
+                counts = (0, *range(nearest - 2, nearest + 3))
+                options = {n: flat - n * turn / units.scale for n in counts}
+                turns = max(options, key=lambda n: self.model.start_density(options[n]))
+                flat, centre = options[turns], centre + turns * turn
+        return replace(self, normalization=replace(units, centre=centre))
 
     def after(self, motion: Motion | None, point: Array, covariance: Array | None) -> Motion:
         """`motion`, or a new one, after `point` (d,) with the sensor's `covariance`."""

@@ -1,4 +1,4 @@
-"""Demonstrations as a skill keeps them: checked, named, in one space and at one rate."""
+"""Demonstrations as a skill keeps them: cleaned, checked, named, in one space and at one rate."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,8 +10,11 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import LARGEST, finite_array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry import angles
 from esgp_ros.geometry.space import Space
+from esgp_ros.imitation.cleaning import cleaned
 from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.imitation.plausibility import check_plausible
 from esgp_ros.model.protocol import WARM_UP
 
 MAX_DEMONSTRATIONS = 2_000
@@ -27,7 +30,8 @@ def prepared(given: Iterable[Demonstration | ArrayLike], rate: float) -> tuple[D
     space = _common_space(motions)
     check_size([(one.times[-1] - one.times[0]) * rate for one in motions], space, rate)
     names = _distinct([one.name for one in motions])
-    return tuple(_fitted(*named, space, rate) for named in zip(motions, names, strict=True))
+    fitted = [_fitted(*named, space, rate) for named in zip(motions, names, strict=True)]
+    return _in_one_turn(fitted)
 
 
 def listed(given: Iterable[Demonstration | ArrayLike]) -> list[Demonstration | ArrayLike]:
@@ -78,10 +82,24 @@ def _distinct(names: list[str]) -> list[str]:
     return result
 
 
+def _in_one_turn(takes: list[Demonstration]) -> tuple[Demonstration, ...]:
+    """A joint that starts at π in one take and at -π in the next starts in the same place."""
+    starts = np.array([take.points[0] for take in takes])
+    usual = np.sort(starts, axis=0)[len(takes) // 2]
+    shifts = angles.unwrapped_to(starts, usual, takes[0].space) - starts
+    return tuple(
+        replace(take, points=take.points + shift) if shift.any() else take
+        for take, shift in zip(takes, shifts, strict=True)
+    )
+
+
 def _fitted(motion: Demonstration, name: str, space: Space, rate: float) -> Demonstration:
     try:
         points = space.take(motion.points, motion.space)
-        fitted = Demonstration(motion.times, points, space, name, motion.objects).resampled(rate)
+        named = replace(motion, points=points, space=space, name=name)
+        clean = cleaned(named, f"demonstration {name!r}")
+        check_plausible(clean)
+        fitted = clean.resampled(rate)
     except EsgpError as error:
         raise EsgpError(f"demonstration {name!r}: {error}") from error
     if len(fitted.points) <= WARM_UP:

@@ -12,7 +12,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry import quaternions
+from esgp_ros.geometry import angles, quaternions
 from esgp_ros.geometry.space import Space
 
 MAX_TICKS = 1_000_000
@@ -35,6 +35,7 @@ class Resampler:
         if not 0 < rate < np.inf:
             raise EsgpError(f"the rate must be a positive number of Hz, not {rate}")
         self._rate = rate
+        self._space = space
         self._quaternions = space.quaternions
         self._origin = 0.0
         self._next_tick = 0
@@ -50,7 +51,7 @@ class Resampler:
             raise EsgpError(f"time {time} follows {last}; it must rise")
         if phase - self._next_tick > MAX_TICKS:
             raise EsgpError(f"time {time} comes over {MAX_TICKS:,} steps after the last point")
-        self._points.append(self._without_sign_flips(point))
+        self._points.append(self._continuing(point))
         self._phases.append(phase)
         return self._due(finished=False)
 
@@ -58,8 +59,11 @@ class Resampler:
         """The ticks that were still waiting for their window to fill."""
         return self._due(finished=True) if self._phases else []
 
-    def _without_sign_flips(self, point: Array) -> Array:
+    def _continuing(self, point: Array) -> Array:
+        """With no wrap of a joint, and no flip of a quaternion's sign, since the last point."""
         point = np.array(point, dtype=float)
+        if self._points:
+            point = angles.unwrapped_to(point, self._points[-1], self._space)
         for columns in self._quaternions:
             quaternions.normalized(point[columns])
             if self._points:

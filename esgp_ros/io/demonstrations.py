@@ -12,7 +12,9 @@ import numpy as np
 
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.geometry.space import Kind
+from esgp_ros.imitation.cleaning import cleaned
 from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.imitation.plausibility import check_plausible
 from esgp_ros.io import repair
 from esgp_ros.io.folders import PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
@@ -68,7 +70,7 @@ def read_demonstrations(
             strays(demonstrations, {one.name for one in demonstrations})
         except EsgpError as error:
             warnings.warn(str(error), EsgpWarning, stacklevel=2)
-    return demonstrations if rate is None else resample_all(demonstrations, rate)
+    return demonstrations if rate is None else resample_all(demonstrations, rate, cutting.max_gap)
 
 
 def read_all(
@@ -99,10 +101,14 @@ def short_name(name: str, path: Path, folder: Path) -> str:
     return os.path.relpath(path, folder) + name.removeprefix(str(path))
 
 
-def resample_all(demonstrations: Iterable[Demonstration], rate: float) -> list[Demonstration]:
+def resample_all(
+    demonstrations: Iterable[Demonstration], rate: float, max_gap: float
+) -> list[Demonstration]:
+    """Resampling would hide a gap from `Skill.learn`, so its checks come first."""
     resampled = []
     for demonstration in demonstrations:
         with naming(demonstration.name):
+            check_plausible(demonstration, max_gap)
             resampled.append(demonstration.resampled(rate))
     return resampled
 
@@ -198,10 +204,16 @@ def _in_frame(track: Track, frame: str) -> Track:
     return replace(track, space=replace(track.space, frame=frame))
 
 
+def _cleaned(track: Track, name: str) -> tuple[Demonstration, int]:
+    """The motion from time 0, and the stamp of that moment."""
+    motion = cleaned(Demonstration(track.seconds, track.points, track.space, name), name)
+    first = np.searchsorted(track.seconds, motion.times[0])
+    return replace(motion, times=motion.times - motion.times[0]), int(track.stamps[first])
+
+
 def _whole(name: str, track: Track) -> Demonstration:
-    track = repair.repaired(track, name)
-    objects = places_at(track, track.stamps[0], name)
-    motion = Demonstration(track.seconds, track.points, track.space, name, objects)
+    motion, start = _cleaned(repair.repaired(track, name), name)
+    motion = replace(motion, objects=places_at(track, start, name))
     if track.demos is None and _seems_several(motion):
         warn(name, "it seems to hold several motions; --cut makes a demonstration of each")
     return motion
@@ -226,8 +238,8 @@ def cut_track(name: str, track: Track, cutting: CutSettings) -> list[Cut]:
     for number, part in passes.items():
         label = name if len(passes) == 1 else f"{name} pass {number}"
         part = repair.in_order(repair.measured(_with_objects(part, objects, number), label), label)
-        stream = Demonstration(part.seconds, part.points, part.space, label)
-        segments = [_placed(one, part) for one in segmentation.segment(stream, cutting)]
+        stream, start = _cleaned(part, label)
+        segments = [_placed(one, part, start) for one in segmentation.segment(stream, cutting)]
         cuts.append(Cut(stream, segments))
     return cuts
 
@@ -237,10 +249,10 @@ def _passes(track: Track) -> dict[int, Track]:
     return {number: track.rows(own) for number, own in enumerate(rows, 1)}
 
 
-def _placed(segment: Segment, track: Track) -> Segment:
+def _placed(segment: Segment, track: Track, origin: int) -> Segment:
     if segment.role != Role.TAKE:
         return segment
-    start = track.stamps[0] + round(segment.began * NANOSECONDS)
+    start = origin + round(segment.began * NANOSECONDS)
     objects = places_at(track, start, segment.motion.name)
     return segment._replace(motion=replace(segment.motion, objects=objects))
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry import quaternions
+from esgp_ros.geometry import angles, quaternions
+from esgp_ros.imitation.cleaning import fates
+from esgp_ros.imitation.plausibility import GAP_STEPS
 from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
 
 MAX_VALUE = 1e20
-# In usual steps: how late a sample may arrive, and how long a step is before it is a gap.
+# In usual steps: how late a sample may arrive.
 _LATE = 5
-_GAP = 3.5
 _SHORTEST_GAP_SECONDS = 0.1
 
 
@@ -52,14 +53,10 @@ def measured(track: Track, source: str) -> Track:
     names = listed(np.array(track.space.names)[~known.all(axis=0)], 6)
     if not whole.any():
         raise EsgpError(f"no sample is complete: there is NaN or nothing in {names}")
-    first, last = np.flatnonzero(whole)[[0, -1]]
-    inner = int(np.sum(~whole[first:last]))
-    outer = int(np.sum(~whole)) - inner
-    fates = [f"{inner} bridged"] * bool(inner) + [f"{outer} cut off the ends"] * bool(outer)
     warn(
         source,
-        f"{inner + outer} of {len(whole)} samples have NaN or nothing in {names}, first at "
-        f"{track.seconds[whole.argmin()]:.6g} s: {', '.join(fates)}",
+        f"{np.sum(~whole)} of {len(whole)} samples have NaN or nothing in {names}, first at "
+        f"{track.seconds[whole.argmin()]:.6g} s: {fates(whole)}",
     )
     return track.rows(whole)
 
@@ -108,7 +105,7 @@ def report_gaps(track: Track, source: str) -> None:
     steps = np.diff(track.seconds)
     if len(steps) == 0:
         return
-    gaps = steps > max(_GAP * np.median(steps), _SHORTEST_GAP_SECONDS)
+    gaps = steps > max(GAP_STEPS * np.median(steps), _SHORTEST_GAP_SECONDS)
     if gaps.any():
         count = "a gap is" if gaps.sum() == 1 else f"{gaps.sum()} gaps are"
         warn(
@@ -120,7 +117,7 @@ def report_gaps(track: Track, source: str) -> None:
 
 def interpolated(track: Track, stamps: Array) -> Array:
     """The points of an orderly track at other stamps, with NaN outside its span."""
-    smooth = track.points.copy()
+    smooth = angles.unwrapped(track.points, track.space)
     for columns in track.space.quaternions:
         smooth[:, columns] = quaternions.continuous(track.points[:, columns])
     seconds = (stamps - track.stamps[0]) / NANOSECONDS

@@ -239,7 +239,7 @@ class Follower:
         stopped, latest = self._stopped, self.observer.latest
         if not (stopped and latest and self.observer.request.settings.skill in ("", stopped.skill)):
             return None
-        moved = Metric(latest.space, plain=False)(latest.point, stopped.point)
+        moved = Metric(latest.space, plain=False, wraps=True)(latest.point, stopped.point)
         return None if self._may_be_robot and moved > self._settings.min_travel else stopped
 
     def _adopt(self, request: Request) -> None:

@@ -3,22 +3,28 @@
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.geometry import quaternions
+from esgp_ros.geometry import angles, quaternions
+from esgp_ros.geometry.space import METRES_PER_RADIAN as METRES_PER_RADIAN
 from esgp_ros.geometry.space import Kind, Space
-
-METRES_PER_RADIAN = 0.25
 
 
 class Metric:
-    """Distances in metres between points of any space. A radian counts as `METRES_PER_RADIAN`."""
+    """Distances in metres between points of any space. A radian counts as `METRES_PER_RADIAN`.
 
-    def __init__(self, space: Space, plain: bool = True) -> None:
+    With `wraps`, joints that differ by a whole turn are in the same place. That suits a comparison
+    with what was taught, but not a move that an arm must make.
+    """
+
+    def __init__(self, space: Space, plain: bool = True, wraps: bool = False) -> None:
+        self._space, self._wraps = space, wraps
         markers = max(1, len(space.columns(Kind.POSITION)) // 3)
         lengths = {Kind.POSITION: 1.0, Kind.JOINT: METRES_PER_RADIAN, Kind.PLAIN: float(plain)}
         self._weights = np.array([lengths.get(kind, 0.0) for kind in space.kinds]) / markers**0.5
         self._quaternions = space.quaternions
 
     def __call__(self, points: Array, reference: Array) -> Array:
+        if self._wraps:
+            points = angles.unwrapped_to(points, reference, self._space)
         squares = np.sum(((points - reference) * self._weights) ** 2, axis=-1)
         for columns in self._quaternions:
             turn = quaternions.difference(points[..., columns], reference[..., columns])
@@ -33,8 +39,5 @@ class Metric:
 
 
 def orientation_coordinates(orientations: Array) -> Array:
-    """q qᵀ as (n, 16), in metres. It is the same for q and -q, and moves by √2 sin(angle / 2)."""
-    unit = quaternions.normalized(orientations)
-    products = (unit[:, :, None] * unit[:, None, :]).reshape(-1, 16)
-    scaled: Array = 2**0.5 * METRES_PER_RADIAN * products
-    return scaled
+    """Rows (n, 16) in metres, which are the same for q and -q."""
+    return METRES_PER_RADIAN * quaternions.products(orientations)

@@ -2,7 +2,7 @@
 
 A point that does not follow from the last good one, in time or in space, is held as a suspect.
 If the stream returns to its course, the suspect was a fault. If enough suspects agree with each
-other, the stream has really moved on, and they begin a new stretch.
+other, the stream has really moved on, and they begin a new stretch. Joints are unwrapped.
 """
 
 from dataclasses import dataclass
@@ -14,20 +14,23 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry import quaternions
-from esgp_ros.geometry.space import Space
+from esgp_ros.geometry import angles, quaternions
+from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.imitation.plausibility import MAX_GAP
 from esgp_ros.live.metric import Metric
 from esgp_ros.settings import Settings, setting
 
 # Metres that noise may add to a step, however short the time between two points.
 _NOISE_ALLOWANCE = 0.03
+# Metres from which no hand gets to the very origin in one step.
+_FAR_FROM_ZERO = 0.15
 _SUSPECTS_FOR_A_BREAK = 3
 _LARGEST_VALUE = 1e9
 
 
 @dataclass(frozen=True)
 class OutlierSettings(Settings):
-    max_gap: float = setting(0.5, "seconds with no point that end a motion", above=0)
+    max_gap: float = setting(MAX_GAP, "seconds with no point that end a motion", above=0)
     max_speed: float = setting(4.0, "m/s; a faster step is a spike and is rejected", above=0)
 
 
@@ -67,14 +70,20 @@ class OutlierFilter:
         self._settings = settings
         # A plain channel has no known unit, and a gripper may well snap from 0 to 1.
         self._distance = Metric(space, plain=False)
+        positions = space.columns(Kind.POSITION)
+        self._positions = np.array(positions[: len(positions) // 3 * 3], dtype=int).reshape(-1, 3)
         self._last: Observation | None = None
         self._suspects: list[Observation] = []
 
     def push(self, time: float, point: ArrayLike, covariance: Array | None = None) -> Filtered:
         """Raises `EsgpError`, and changes nothing, for a point that is malformed in itself."""
         new = Observation(float(finite_array(time, "a time", ())), self._checked(point), covariance)
+        if earlier := self._last or next(iter(self._suspects), None):
+            new = new._replace(point=angles.unwrapped_to(new.point, earlier.point, self._space))
         if self._last is None:
             return self._begin(new)
+        if self._is_lost(self._last, new):
+            return Filtered([], rejected=("it is all zeros, as a sensor gives when it is lost",))
         if self._follows(self._last, new) and not self._sides_with_suspects(self._last, new):
             faults = self._dismiss(self._suspects, self._last)
             self._last, self._suspects = new, []
@@ -96,6 +105,15 @@ class OutlierFilter:
         for columns in self._space.quaternions:
             quaternions.normalized(checked[columns])
         return checked
+
+    def _is_lost(self, last: Observation, new: Observation) -> bool:
+        """Whether a position has jumped to exactly zero."""
+        zero = ~new.point[self._positions].any(axis=1)
+        if not zero.any() or new.time <= last.time:
+            return False
+        return bool(
+            np.linalg.norm(last.point[self._positions][zero], axis=1).max() > _FAR_FROM_ZERO
+        )
 
     def _begin(self, new: Observation) -> Filtered:
         for first in reversed(self._suspects):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.geometry import angles
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.live.metric import Metric, orientation_coordinates
 from esgp_ros.live.outliers import Observation, OutlierSettings
@@ -68,6 +69,8 @@ class RestDetector:
 
     def push(self, time: float, point: Array) -> None:
         self.time = time
+        if self._recent:
+            point = angles.unwrapped_to(point, self._recent[-1].point, self._channels.space)
         self._recent.append(Observation(time, point))
         if self._times and time - self._times[-1] < self._settings.rest_time / _WINDOW_POINTS:
             return
@@ -143,7 +146,7 @@ def onset(
     if abs(times[-1] - times[0]) < settings.rest_time:
         return 0
     channels = _Channels(space)
-    values = channels.values(points)
+    values = channels.values(angles.unwrapped(points, space))
     spans = np.ptp(values, axis=0)
     count = int(np.sum(np.abs(times - times[0]) <= settings.rest_time + _ROUNDING))
     stride = max(1, count // _WINDOW_POINTS)

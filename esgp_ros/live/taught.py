@@ -26,7 +26,7 @@ def typical_point(library: SkillLibrary, row: int) -> Array:
 
 def distances_to_ends(point: Array, library: SkillLibrary) -> tuple[float, float]:
     """Metres to the nearest start, and to the nearest end. A rhythm has no end."""
-    distance = Metric(library.space)
+    distance = Metric(library.space, wraps=True)
     to_start, to_end = (float(distance(_rows(library, row), point).min()) for row in (0, -1))
     is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
     return to_start, np.inf if is_rhythmic else to_end
@@ -34,7 +34,8 @@ def distances_to_ends(point: Array, library: SkillLibrary) -> tuple[float, float
 
 def is_near_a_start(point: Array, library: SkillLibrary, margin: float) -> bool:
     """Whether it is within `margin`, and the starts' own scatter, of one. A rhythm has no start."""
-    distance, starts = Metric(library.space, plain=library.space.is_bare), _rows(library, 0)
+    distance = Metric(library.space, plain=library.space.is_bare, wraps=True)
+    starts = _rows(library, 0)
     scatter = np.median(distance(starts, typical_point(library, 0)))
     is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
     return is_rhythmic or bool(distance(starts, point).min() <= margin + scatter)

@@ -18,6 +18,7 @@ from esgp_ros.files import version
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary, file_stem, skill_file
+from esgp_ros.imitation.plausibility import check_plausible
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.live.journal import Journal, TakeState, in_order, next_name
@@ -95,6 +96,10 @@ class Teaching:
         rate = self.library.rate if self.library else settings.rate
         if recorded.segment.duration * rate < _FEWEST_POINTS - 1.01:
             raise EsgpError(f"the motion was not kept: it has under {_FEWEST_POINTS} steps")
+        try:
+            check_plausible(recorded.segment.motion)
+        except EsgpError as error:
+            raise EsgpError(f"the motion was not kept: {error}") from error
         if len(self._unsaved) + len(self._new(skill)) >= MAX_NEW:
             raise EsgpError(f"the motion was not kept: {MAX_NEW} others are waiting for ~/train")
         self._unsaved.append(Take(skill, recorded, began=recorded.segment.began))

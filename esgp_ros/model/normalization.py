@@ -8,7 +8,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry import quaternions
+from esgp_ros.geometry import angles, quaternions
 from esgp_ros.geometry.space import Kind, Space
 
 # Among channels of other kinds, one that barely moves must not have its jitter blown up.
@@ -78,6 +78,8 @@ class Normalization:
 
     def flatten(self, points: Array, near: Array | None) -> Array:
         """Coordinates (n, t) of points (n, d) that go on from the coordinates `near` (t,)."""
+        if near is not None and Kind.JOINT in self.space.kinds:
+            points = angles.unwrapped_to(points, self.points(near), self.space)
         flat = points[:, self._kept_columns]
         for index, (part, axes) in enumerate(self._orientations):
             turn = quaternions.continuous(quaternions.normalized(points[:, part]))

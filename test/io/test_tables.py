@@ -262,7 +262,7 @@ def test_input_past_a_limit_is_refused(read, tmp_path, monkeypatch):
     with pytest.raises(EsgpError, match="a line over the limit"):
         read("1" * 2**21)
     with pytest.raises(EsgpError, match="limit of 1,000,000 steps"), pytest.warns(EsgpWarning):
-        read(CLEAN + "1e6,0,0,0\n", 20)
+        read(CLEAN + "1e6,1,1,1\n", 20, max_gap=1e7)
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(recording.MAX_FILE_BYTES + 1)
     with pytest.raises(EsgpError, match="over the limit of 512 MB"):

@@ -9,6 +9,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry import angles
 from esgp_ros.geometry.space import MAX_CHANNELS, Space
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.recording import NANOSECONDS, Track, check_sample_count, listed, warn
@@ -147,7 +148,8 @@ def _merged(tracks: Sequence[Track], names: list[str], source: str) -> Track:
                 f"before or after all those of {listed(main.space.names, 3)}",
             )
         seconds = (main.stamps - track.stamps[0]) / NANOSECONDS
-        for name, values in zip(track.space.names, track.points.T, strict=True):
+        smooth = angles.unwrapped(track.points, track.space)
+        for name, values in zip(track.space.names, smooth.T, strict=True):
             columns.setdefault(name, np.interp(seconds, track.seconds, values))
     points = np.column_stack([columns[name] for name in names])
     return Track(main.stamps, points, Space.joints(names))
