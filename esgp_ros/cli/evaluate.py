@@ -92,7 +92,7 @@ def _evaluate(arguments: argparse.Namespace) -> Evaluation:
         raise EsgpError(f"{model} is a model; name the recordings to score after it")
     library = SkillLibrary.load(model)
     _check_no_new_settings(settings, library)
-    motions = scorable(read_inputs(arguments, library.rate), arguments.observe)
+    motions = scorable(read_inputs(arguments, library.rate, library.objects), arguments.observe)
     episodes = (play(library, motion, arguments.observe) for motion in motions)
     evaluation = _collect(str(model), episodes, len(motions))
     _warn_if_taught([episode.motion for episode in evaluation.episodes], library)

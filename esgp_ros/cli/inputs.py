@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -48,8 +49,12 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
             reading.add_argument(f"--{own.name}", action=_AddToList, default="", help=own.help)
 
 
-def read_inputs(arguments: argparse.Namespace, rate: float) -> list[Demonstration]:
+def read_inputs(
+    arguments: argparse.Namespace, rate: float, objects: Sequence[str] = ()
+) -> list[Demonstration]:
+    """`objects` are a model's, which are looked for unless --objects names others."""
     reading, cutting = read_flags(arguments, ReadSettings), read_flags(arguments, CutSettings)
+    reading = replace(reading, objects=reading.objects or ",".join(objects))
     # Read at their own rate first: a command's default rate must not stand in for a missing clock.
     motions = read_all(
         find_recordings(arguments.inputs), reading, cutting if arguments.cut else None

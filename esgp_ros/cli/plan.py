@@ -2,15 +2,18 @@
 
 import argparse
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.cli import scene
 from esgp_ros.cli.steering import add_steering_arguments, print_path, read_steering
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import Kind
+from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.forecast import Status
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.skill import Skill
@@ -26,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="every channel, or the positions alone (default: the most central taught start)",
     )
+    scene.add_object_argument(parser)
+    scene.add_obstacle_arguments(parser)
     add_steering_arguments(parser)
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw it over the demonstrations")
 
@@ -34,15 +39,20 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.plot and arguments.plot.suffix.lower() != ".png":
         raise EsgpError(f"--plot writes a picture; name a .png file, not {arguments.plot}")
     skill = _skill(SkillLibrary.load(arguments.model), arguments.skill)
-    start = _start(skill, arguments.start)
-    plan = skill.plan(start[None], **read_steering(arguments))
+    objects, obstacles = scene.read_objects(arguments), scene.read_obstacles(arguments)
+    if missing := [f"--object {name} X Y Z" for name in skill.objects if name not in objects]:
+        raise EsgpError(f"the skill follows objects; say where they are: {' '.join(missing)}")
+    takes = skill.demonstrations_for(objects)
+    start = _start(takes, arguments.start)
+    options = read_steering(arguments) | {"clearance": arguments.clearance}
+    plan = skill.plan(start[None], objects=objects, obstacles=obstacles, **options)
     if plan.status is Status.UNFAMILIAR:
         warnings.warn("unfamiliar: no demonstration starts near there", EsgpWarning, stacklevel=1)
     if arguments.plot:
         # Matplotlib takes a second to import.
         from esgp_ros.evaluation.plan_plot import plan_picture
 
-        write_atomically(arguments.plot, plan_picture(skill, start, plan))
+        write_atomically(arguments.plot, plan_picture(takes, start, plan, obstacles))
     print_path(skill.space, plan.times, plan.points, plan.covariance)
 
 
@@ -54,12 +64,12 @@ def _skill(library: SkillLibrary, name: str | None) -> Skill:
     return library[name]
 
 
-def _start(skill: Skill, given: list[float] | None) -> Array:
+def _start(takes: Sequence[Demonstration], given: list[float] | None) -> Array:
     """What is not given comes from the nearest start of a demonstration."""
-    space = skill.space
+    space = takes[0].space
     if given is not None and len(given) == len(space.names):
         return np.array(given)
-    starts = np.array([one.points[0] for one in skill.demonstrations])
+    starts = np.array([one.points[0] for one in takes])
     columns = space.columns(Kind.POSITION) or list(range(len(space.names)))
     if given is not None and len(given) != len(columns):
         sizes = " or ".join(map(str, sorted({len(columns), len(space.names)})))

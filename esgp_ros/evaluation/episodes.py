@@ -76,11 +76,14 @@ def play(library: SkillLibrary, motion: Demonstration, observe: int = 3) -> Epis
     """Show `motion`, which is at the library's rate and longer than `observe`, point by point."""
     try:
         points = library.space.take(motion.points, motion.space)
+        objects = {name: own for name, own in motion.objects.items() if name in library.objects}
+        session = library.session(observe, objects=objects)
     except EsgpError as error:
         raise EsgpError(f"{motion.name}: {error}") from error
+    motion = Demonstration(motion.times, points, library.space, motion.name, objects)
     shares = {f"{share}%": max(observe, len(points) * share // 100) for share in _PERCENTAGES}
     prefixes = {str(observe): observe, **shares}
-    session, trials, latencies = library.session(observe), {}, []
+    trials, latencies = {}, []
     for shown, (stamp, point) in enumerate(zip(motion.times, points, strict=True), start=1):
         start = time.perf_counter()
         forecast = session.observe(stamp, point)
@@ -88,12 +91,12 @@ def play(library: SkillLibrary, motion: Demonstration, observe: int = 3) -> Epis
             continue
         latencies.append(time.perf_counter() - start)
         if shown in prefixes.values():
-            trials[shown] = _trial(library, session.skill_name, forecast, points, shown)
+            trials[shown] = _trial(library, session.skill_name, forecast, motion, shown)
     return Episode(
-        Demonstration(motion.times, points, library.space, motion.name),
+        motion,
         {prefix: trials[shown] for prefix, shown in prefixes.items()},
         np.array(latencies),
-        library[session.skill_name].plan_errors(points),
+        library[session.skill_name].plan_errors(points, objects=objects),
     )
 
 
@@ -113,17 +116,18 @@ def leave_one_out(
 
 
 def _trial(
-    library: SkillLibrary, name: str, forecast: Forecast, points: Array, shown: int
+    library: SkillLibrary, name: str, forecast: Forecast, motion: Demonstration, shown: int
 ) -> Trial:
     skill, space = library[name], library.space
-    prefix, truth = np.split(points, [shown])
+    prefix, truth = np.split(motion.points, [shown])
     mean, covariance = forecast.mean, forecast.covariance
     if skill.settings.rhythmic:
         # Neither has an end of its own, so they are compared for as long as both last.
         steps = min(len(mean), len(truth))
         mean, covariance, truth = mean[:steps], covariance[:steps], truth[:steps]
     scores = {OURS: metrics.score(mean, covariance, truth, space, forecast.radius)}
-    for baseline, path in trivial_forecasts(skill, prefix).items():
+    takes = skill.demonstrations_for(motion.objects)
+    for baseline, path in trivial_forecasts(takes, prefix, skill.settings.rhythmic).items():
         scores[baseline] = metrics.score(path, None, truth, space)
     fit = metrics.gaussian_fit(metrics.residuals(mean, truth, space), covariance, forecast.radius)
     return Trial(shown, name, forecast.status, mean, covariance, fit.levels, scores)

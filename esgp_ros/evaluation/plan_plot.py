@@ -1,45 +1,66 @@
 """A picture of a plan over the demonstrations that it comes from."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from esgp_ros.arrays import Array
 from esgp_ros.evaluation.metrics import distance_columns
-from esgp_ros.evaluation.plots import COLOURS, MAX_CHANNELS, png
+from esgp_ros.evaluation.plots import COLOURS, MAX_CHANNELS, draw_objects, literal, png
+from esgp_ros.geometry.obstacles import Obstacle
 from esgp_ros.geometry.space import Kind
+from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.plan import Plan
-from esgp_ros.imitation.skill import Skill
 
 _ACROSS, _MOST_TAKES = 3, 30
-_UNITS = {Kind.POSITION: " (m)", Kind.JOINT: " (rad)"}
+_VIEWS = ((0, 1), (0, 2), (1, 2))
 
 
-def plan_picture(skill: Skill, start: Array, plan: Plan) -> bytes:
-    """A PNG of the path in the plane where it moves most, and of each channel against time."""
-    space, takes = skill.space, skill.demonstrations[:_MOST_TAKES]
-    times, points = np.append(0, plan.times), np.vstack([start, plan.points])
-    by_size = np.argsort(-np.ptp(points, axis=0), kind="stable").tolist()
+def plan_picture(
+    takes: Sequence[Demonstration], start: Array, plan: Plan, obstacles: Sequence[Obstacle] = ()
+) -> bytes:
+    """A PNG of the path, and of each channel against time. `takes` hold the plan's objects."""
+    space, objects = takes[0].space, takes[0].objects
+    # The time is the last column.
+    planned = np.column_stack([np.vstack([start, plan.points]), np.append(0, plan.times)])
+    taught = [np.column_stack([t.points, t.times - t.times[0]]) for t in takes[:_MOST_TAKES]]
+    units = [f" ({kind.unit})" if kind.unit else "" for kind in space.kinds]
+    labels = [literal(name) + unit for name, unit in zip(space.names, units, strict=True)]
+    labels.append("time (s)")
+
+    by_size = np.argsort(-np.ptp(planned[:, :-1], axis=0), kind="stable").tolist()
     plane = sorted([column for column in by_size if column in distance_columns(space)][:2])
-    # A dollar sign would start a formula.
-    names = [name.replace("$", r"\$") for name in space.names]
-    labels = [name + _UNITS.get(kind, "") for name, kind in zip(names, space.kinds, strict=True)]
-    channels = sorted(by_size[: MAX_CHANNELS + 1])
-    rows = math.ceil((len(channels) + (len(plane) == 2)) / _ACROSS)
+    position = space.columns(Kind.POSITION)
+    # In one view, a path that passes over a solid seems to cross it.
+    views = [[position[a], position[b]] for a, b in _VIEWS] if objects or obstacles else [plane]
+    panels = [view for view in views if len(view) == 2]
+    panels += [[-1, column] for column in sorted(by_size[: MAX_CHANNELS + 1])]
+
+    rows = math.ceil(len(panels) / _ACROSS)
     figure = Figure(figsize=(12, 3.2 * rows))
-    # Column 0 is the time.
-    panels = [[1 + column for column in plane]] * (len(plane) == 2) + [[0, 1 + c] for c in channels]
-    labels.insert(0, "time (s)")
     for index, (across, up) in enumerate(panels, 1):
         axes = figure.add_subplot(rows, _ACROSS, index)
-        for take in takes:
-            table = np.column_stack([take.times - take.times[0], take.points])
+        for table in taught:
             [shown] = axes.plot(table[:, across], table[:, up], color="0.75", linewidth=1)
-        table = np.column_stack([times, points])
-        [planned] = axes.plot(table[:, across], table[:, up], "o-", color=COLOURS[1], markevery=[0])
+        [line] = axes.plot(*planned[:, [across, up]].T, "o-", color=COLOURS[1], markevery=[0])
         axes.set(xlabel=labels[across], ylabel=labels[up])
-        if across:
+        if across >= 0:
             axes.set_aspect("equal", adjustable="datalim")
-    figure.axes[0].legend([shown, planned], ["demonstrations", "plan"], frameon=False)
+            draw_objects(axes, takes[0], [across, up])
+            for obstacle in obstacles:
+                _draw_outline(axes, obstacle, [position.index(across), position.index(up)])
+    figure.axes[-1].legend(
+        [shown, line], ["moved takes" if objects else "takes", "plan"], fontsize="small"
+    )
     return png(figure)
+
+
+def _draw_outline(axes: Axes, obstacle: Obstacle, view: list[int]) -> None:
+    """A convex solid's outline is where it is nearest to a far circle in the plane of the view."""
+    angles = np.linspace(0, 2 * np.pi, 90)
+    circle = np.tile(obstacle.pose.translation, (len(angles), 1))
+    circle[:, view] += 1e4 * np.column_stack([np.cos(angles), np.sin(angles)])
+    axes.fill(*(circle - obstacle.away(circle))[:, view].T, color=COLOURS[0], alpha=0.4)

@@ -17,6 +17,7 @@ from esgp_ros.evaluation.episodes import OURS, Episode, Trial
 from esgp_ros.evaluation.summary import Evaluation
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind
+from esgp_ros.imitation.demonstration import Demonstration
 
 # One for each main prefix. Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ("#E69F00", "#0072B2", "#009E73")
@@ -96,6 +97,7 @@ def _path(axes: Axes, episode: Episode, drawn: dict[str, Trial], plane: list[int
             axes.add_patch(Polygon(outline, color=colour, alpha=0.1, linewidth=0))
         axes.plot(*means.T, color=colour)
     axes.plot(*episode.motion.points[:, plane].T, color="black", marker="o", markevery=[0])
+    draw_objects(axes, episode.motion, plane)
     axes.set(xlabel=_label(episode, plane[0]), ylabel=_label(episode, plane[1]))
     axes.set_aspect("equal", adjustable="datalim")
 
@@ -133,8 +135,20 @@ def _covariances(episode: Episode, trial: Trial, columns: list[int]) -> Array:
 
 
 def _label(episode: Episode, column: int) -> str:
-    # Matplotlib would read a name between dollar signs as a formula.
-    return episode.space.names[column].replace("$", r"\$")
+    return literal(episode.space.names[column])
+
+
+def literal(name: str) -> str:
+    """Matplotlib would read a name between dollar signs as a formula."""
+    return name.replace("$", r"\$")
+
+
+def draw_objects(axes: Axes, motion: Demonstration, plane: list[int]) -> None:
+    """`plane` is two columns of the motion's position."""
+    for name, place in motion.objects.items():
+        at = place[[motion.space.columns(Kind.POSITION).index(column) % 3 for column in plane]]
+        axes.plot(*at, "s", color="black", fillstyle="none")
+        axes.annotate(literal(name), (at[0], at[1]), (5, -10), textcoords="offset points")
 
 
 def png(figure: Figure) -> bytes:
