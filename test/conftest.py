@@ -1,6 +1,11 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
+
+# For `support`. Humble's pytest has no `pythonpath` setting.
+sys.path.insert(0, str(Path(__file__).parent))
 
 # The workers already fill the cores; BLAS threads on top of them only compete.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

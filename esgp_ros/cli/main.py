@@ -14,6 +14,7 @@ COMMANDS = {
     "teach": ("esgp_ros.cli.teach", "add demonstrations to a saved skill, or remove some"),
     "forecast": ("esgp_ros.cli.forecast", "finish a motion from its first points"),
     "run": ("esgp_ros.cli.run", "have the arm play skills, one after another"),
+    "node": ("esgp_ros.cli.node", "start one ROS node, as `ros2 run` does"),
     "plan": ("esgp_ros.cli.plan", "give the whole motion that a robot would make"),
     "evaluate": ("esgp_ros.cli.evaluate", "score forecasts against recorded motions"),
     "inspect": ("esgp_ros.cli.inspect", "say what a model, table or bag holds"),

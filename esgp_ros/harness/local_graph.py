@@ -24,7 +24,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.harness.process import NodeProcess, executable
+from esgp_ros.harness.process import NodeProcess, esgp_command
 from esgp_ros.nodes.common import qos
 
 PATIENCE_SECONDS = 90.0
@@ -114,7 +114,7 @@ class LocalGraph:
     ) -> NodeProcess:
         """Run an installed node. If a `vital` one exits by itself, the next wait fails at once."""
         stem = self.folder / f"{name}-{len(self._processes)}"
-        command = [executable(name), "--ros-args", *ros_arguments]
+        command = esgp_command("node", name, "--ros-args", *ros_arguments)
         if parameters:
             file = stem.with_suffix(".yaml")
             file.write_text(yaml.safe_dump({"/**": {"ros__parameters": dict(parameters)}}))

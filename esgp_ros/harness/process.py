@@ -11,13 +11,13 @@ from pathlib import Path
 from esgp_ros.errors import EsgpError
 
 
-def executable(name: str) -> str:
-    """The installed program of this name, which lies beside `esgp`."""
+def esgp_command(*arguments: str) -> list[str]:
+    """The installed `esgp`, with these arguments."""
     folders = [Path(sys.argv[0]).parent, Path(sys.executable).parent, os.environ.get("PATH", "")]
     command = shutil.which("esgp", path=os.pathsep.join(map(str, folders)))
     if command is None:
-        raise EsgpError("the package's programs are not installed; run: pip install .")
-    return str(Path(command).absolute().with_name(name))
+        raise EsgpError("the package's program is not installed; run: pip install .")
+    return [str(Path(command).absolute()), *arguments]
 
 
 class NodeProcess:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from esgp_ros.errors import EsgpError
+from esgp_ros.errors import EsgpError, needing_file_libraries
 from esgp_ros.io.folders import is_bag
 from esgp_ros.io.mocap import exports
 from esgp_ros.io.recording import Recording
@@ -36,12 +36,14 @@ def open_recording(path: Path, settings: ReadSettings) -> Iterator[Recording]:
 def _open(path: Path, settings: ReadSettings, resources: ExitStack) -> Recording:
     # The libraries for bags and C3D take longer to import than a table takes to read.
     if is_bag(path):
-        from esgp_ros.io.bags.bag import Bag
-        from esgp_ros.io.bags.contents import BagContents
+        with needing_file_libraries():
+            from esgp_ros.io.bags.bag import Bag
+            from esgp_ros.io.bags.contents import BagContents
 
         return BagContents(Bag(path, resources), settings).recording()
     if path.suffix.lower() == ".c3d":
-        from esgp_ros.io.mocap.c3d import read_c3d
+        with needing_file_libraries():
+            from esgp_ros.io.mocap.c3d import read_c3d
 
         return read_c3d(path)
     if path.suffix.lower() == ".npy":

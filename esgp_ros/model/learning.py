@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.core.latent.continuous import learn_latent_map
 from esgp_ros.core.latent.latent_map import LatentMap
 from esgp_ros.errors import EsgpError
 from esgp_ros.model.alignment import Alignment, align
@@ -67,6 +66,8 @@ class Learner:
         """Learned from position to velocity (Pfingsten, Kuss and Rasmussen 2006)."""
         if not self.latent_input:
             return None
+        from esgp_ros.core.latent.continuous import learn_latent_map
+
         takes = self.alignment.even
         shares = takes.intervals / takes.intervals.sum(axis=1, keepdims=True)
         velocities = np.concatenate(np.diff(takes.shapes, axis=1) / shares[..., None])

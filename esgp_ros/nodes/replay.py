@@ -4,7 +4,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped
@@ -12,12 +12,12 @@ from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 
-from esgp_ros.errors import EsgpError
+from esgp_ros.errors import EsgpError, needing_file_libraries
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.io.folders import find_recordings
+from esgp_ros.io.folders import find_recordings, is_bag
 from esgp_ros.io.replay.flow import Backlog, undiscovered
 from esgp_ros.io.replay.player import MOST_CUES_AT_ONCE, Player
-from esgp_ros.io.replay.playlist import Cameras, Cue, Points, find_cameras
+from esgp_ros.io.replay.playlist import Cue, Points
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live.segmentation import CutSettings
 from esgp_ros.nodes.common import qos
@@ -26,6 +26,9 @@ from esgp_ros.nodes.common.receipts import Receipts
 from esgp_ros.nodes.common.sources import MESSAGES
 from esgp_ros.nodes.conversions import messages
 from esgp_ros.settings import Settings, setting
+
+if TYPE_CHECKING:
+    from esgp_ros.io.replay.cameras import Cameras
 
 _CAMERA_MESSAGES = {
     kind.__name__: kind for kind in (CameraInfo, CompressedImage, Image, PointStamped)
@@ -81,12 +84,16 @@ class Replay(EsgpNode):
         self._resources.close()
         super().destroy_node()
 
-    def _open(self, reading: ReadSettings, cutting: CutSettings) -> Points | Cameras:
+    def _open(self, reading: ReadSettings, cutting: CutSettings) -> "Points | Cameras":
         settings = self._settings
         if not settings.input:
             raise EsgpError("there is nothing to play; set the parameter input to a table or a bag")
         paths = find_recordings([Path(name).expanduser() for name in settings.input])
-        cameras = find_cameras(paths, reading, self._resources) if settings.cameras else None
+        cameras = None
+        if settings.cameras and is_bag(paths[0]):
+            with needing_file_libraries():
+                from esgp_ros.io.replay.cameras import find_cameras
+            cameras = find_cameras(paths, reading, self._resources)
         if cameras and settings.cut:
             raise EsgpError("cameras are played whole; set cameras or cut to false")
         return cameras or Points(paths, reading, cutting if settings.cut else None, settings.pause)
@@ -111,7 +118,7 @@ class Replay(EsgpNode):
             return absent
         self._clock_output.publish(Clock(clock=messages.to_stamp(self._player.clock)))
         if now - self._unready_at > _SETTLE_SECONDS:
-            tracked = _TRACKER_OUTPUTS if isinstance(self._source, Cameras) else ()
+            tracked = () if isinstance(self._source, Points) else _TRACKER_OUTPUTS
             topics = {self.resolve_topic_name(topic) for topic in (*self._outputs, *tracked)}
             self._backlog = Backlog(self._receipts.latest, topics)
             self.get_logger().info(f"playing on {', '.join(self._outputs)}")
@@ -155,12 +162,12 @@ class Replay(EsgpNode):
         raise SystemExit(0)
 
     def _contents(self, cue: Cue) -> dict[str, Any]:
-        if isinstance(self._source, Cameras):
-            return {cue.topic: cue.content}
-        return _messages(self._source.space, cue)
+        if isinstance(self._source, Points):
+            return _messages(self._source.space, cue)
+        return {cue.topic: cue.content}
 
 
-def _topics(source: Points | Cameras) -> dict[str, type]:
+def _topics(source: "Points | Cameras") -> dict[str, type]:
     if isinstance(source, Points):
         return {topic: MESSAGES[topic] for topic in _messages(source.space, next(iter(source)))}
     types = source.types.items()

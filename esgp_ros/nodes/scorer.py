@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -15,12 +15,11 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2
 from trajectory_msgs.msg import JointTrajectory
 
-from esgp_ros.errors import EsgpError
+from esgp_ros.errors import EsgpError, needing_file_libraries
 from esgp_ros.evaluation.live import LiveScores, Published
 from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.io.bags.writer import BagWriter
 from esgp_ros.live.outliers import OutlierSettings
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
@@ -28,6 +27,9 @@ from esgp_ros.nodes.common.frames import FrameSettings
 from esgp_ros.nodes.common.sources import Source, SourceSettings
 from esgp_ros.nodes.conversions import forecast_messages, messages
 from esgp_ros.settings import Settings, setting
+
+if TYPE_CHECKING:
+    from esgp_ros.io.bags.writer import BagWriter
 
 _OUTPUTS = {
     "trajectory": PathMessage,
@@ -66,7 +68,10 @@ class Scorer(EsgpNode):
         self._source: Source | None = None
         self._clock_seen = False
         self._folder = Path(self._settings.output).expanduser()
-        self._bag = BagWriter(self._folder) if self._settings.output else None
+        if self._settings.output:
+            with needing_file_libraries():
+                from esgp_ros.io.bags import writer
+            self._bag = writer.BagWriter(self._folder)
         self._heard_last = time.monotonic()
         for topic, kind in _OUTPUTS.items():
             receive = partial(self._on_output, topic)

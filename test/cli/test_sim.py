@@ -13,12 +13,12 @@ need_simulator()
 
 from PIL import Image, ImageSequence  # noqa: E402
 
-from esgp_ros.harness.local_graph import executable  # noqa: E402
+from esgp_ros.harness.local_graph import esgp_command  # noqa: E402
 from esgp_ros.harness.sim_graph import graph_parameters  # noqa: E402
 
 
 def test_five_nodes_teach_then_imitate_and_leave_an_animation_with_the_band(tmp_path):
-    command = [executable("esgp"), "sim", "--visitors", "1", "--speed", "10"]
+    command = esgp_command("sim", "--visitors", "1", "--speed", "10")
     result = subprocess.run(
         [*command, "--animation", "my show.gif"], cwd=tmp_path, capture_output=True, text=True
     )
@@ -34,9 +34,7 @@ def test_five_nodes_teach_then_imitate_and_leave_an_animation_with_the_band(tmp_
 
 def test_a_machine_that_cannot_render_gets_one_line_of_advice():
     environment = {**os.environ, "MUJOCO_GL": "disable"}
-    result = subprocess.run(
-        [executable("esgp"), "sim"], env=environment, capture_output=True, text=True
-    )
+    result = subprocess.run(esgp_command("sim"), env=environment, capture_output=True, text=True)
     assert result.returncode == 1
     assert re.fullmatch(r"esgp: MuJoCo cannot render here .* apt install .*\n", result.stderr)
 

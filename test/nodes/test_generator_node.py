@@ -23,7 +23,7 @@ from std_msgs.msg import UInt8MultiArray
 from visualization_msgs.msg import MarkerArray
 
 from esgp_ros import SkillLibrary
-from esgp_ros.harness.process import NodeProcess, executable
+from esgp_ros.harness.process import NodeProcess, esgp_command
 from esgp_ros.imitation.file.archive import MAX_BYTES
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.conversions.forecast_messages import from_cloud, from_path
@@ -332,7 +332,7 @@ def test_a_signal_during_the_imports_is_quiet(follower, tmp_path, name):
     (tmp_path / "numpy.py").write_text(f"import signal\nsignal.raise_signal(signal.{name})\n")
     path = os.pathsep.join([str(tmp_path), *sys.path])
     environment = follower.graph.environment | {"PYTHONPATH": path}
-    node = NodeProcess([executable("generator")], tmp_path / "generator.log", environment)
+    node = NodeProcess(esgp_command("node", "generator"), tmp_path / "generator.log", environment)
     assert (node.process.wait(90), node.output) == (0, "")
 
 

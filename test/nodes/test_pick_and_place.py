@@ -23,7 +23,7 @@ from visualization_msgs.msg import MarkerArray
 
 from esgp_ros import EsgpError, Robot, SkillLibrary
 from esgp_ros.harness.local_graph import lossless
-from esgp_ros.harness.process import NodeProcess, executable
+from esgp_ros.harness.process import NodeProcess, esgp_command
 from esgp_ros.nodes.conversions.messages import to_header, to_pose
 from esgp_ros.sim.ideal_arm import GRIPPER
 
@@ -103,7 +103,7 @@ def cell(tmp_path_factory):
 
 
 def esgp_run(cell, *arguments):
-    command = [executable("esgp"), "run", "--timeout", "60", *arguments]
+    command = esgp_command("run", "--timeout", "60", *arguments)
     return NodeProcess(command, cell.graph.folder / "run.log", cell.graph.environment)
 
 

@@ -19,7 +19,7 @@ from support.streams import Outputs, Player
 from geometry_msgs.msg import PointStamped
 
 from esgp_ros.harness import local_graph
-from esgp_ros.harness.process import NodeProcess, executable
+from esgp_ros.harness.process import NodeProcess, esgp_command
 from esgp_ros.sim.reaches import with_rests
 
 ISOLATE = [
@@ -58,9 +58,9 @@ def start_workstation(graph):
         "until ip link set desk up 2>/dev/null; do sleep 0.05; done && "
         "ip address add 192.0.2.2/24 dev desk && ip route add 224.0.0.0/4 dev desk && "
         "until ip link show desk | grep -q 'state UP'; do sleep 0.05; done && "
-        'exec "$0" --ros-args -p model:=disk -p skill:=reach -p train_after:=1'
+        'exec "$0" "$@" --ros-args -p model:=disk -p skill:=reach -p train_after:=1'
     )
-    command = ["unshare", "--net", "--mount", "sh", "-c", script, executable("learner")]
+    command = ["unshare", "--net", "--mount", "sh", "-c", script, *esgp_command("node", "learner")]
     learner = NodeProcess(command, graph.folder / "learner.log", graph.environment)
     graph.wait_for(lambda: "isolated" in learner.output, "the workstation's namespaces")
     shell(f"ip link set hub_desk netns {learner.process.pid} name desk")

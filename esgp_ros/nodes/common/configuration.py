@@ -9,19 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from esgp_ros.errors import EsgpError
+from esgp_ros.nodes import NODES
 from esgp_ros.parameter_file import read_sections
 from esgp_ros.settings import Settings
 
-NODES = (
-    "generator",
-    "executor",
-    "learner",
-    "tracker",
-    "replay",
-    "scorer",
-    "simulator",
-    "benchmark",
-)
 _OF_ROS = ("qos_overrides.", "use_sim_time", "start_type_description_service")
 
 
