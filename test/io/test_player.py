@@ -7,8 +7,9 @@ from support.bags import EPOCH, SECOND, point_entries, stamps, stereo_entries, w
 from esgp_ros import EsgpError
 from esgp_ros.io.bags.bag import typestore
 from esgp_ros.io.bags.topics import header_stamp
+from esgp_ros.io.replay.cameras import find_cameras
 from esgp_ros.io.replay.player import MOST_CUES_AT_ONCE, Player
-from esgp_ros.io.replay.playlist import Cue, Points, find_cameras
+from esgp_ros.io.replay.playlist import Cue, Points
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.sim.stereo_rig import SyntheticRig
 
