@@ -4,11 +4,13 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import rclpy
+from numpy.typing import ArrayLike
+from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
@@ -17,6 +19,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.live.reports import WAITS_FOR_APPROACH
+from esgp_ros.live.scene import place_entries
 
 _SERVICES = {
     "generator/get_parameters": GetParameters,
@@ -89,16 +92,24 @@ class Robot:
         self._node.destroy_node()
         self._context.try_shutdown()
 
-    def run(self, skill: str = "", *, approach: bool = False) -> None:
+    def run(
+        self,
+        skill: str = "",
+        *,
+        objects: Mapping[str, ArrayLike] | None = None,
+        approach: bool = False,
+    ) -> None:
         """Play `skill`, and return when the arm has finished. With none, the generator chooses.
 
-        `approach` allows it a straight move to a distant start. Ctrl-C stops the arm, and so do
+        `objects` has places in the skill's frame, which hold for this run whatever is seen.
+        `approach` allows a straight move to a distant start. Ctrl-C stops the arm, and so do
         SIGTERM and SIGHUP, if this is the main thread.
         """
+        places = [] if objects is None else place_entries(objects)
         self._find("executor/wait")
         with _exiting_on_signals():
             try:
-                with self._chosen(skill):
+                with self._chosen(skill=skill, object_places=places):
                     if approach:
                         self.approach()
                     reply = self._trigger("generator/run")
@@ -108,6 +119,12 @@ class Robot:
             except (KeyboardInterrupt, SystemExit):
                 self.stop()
                 raise
+
+    def check(self, *skills: str) -> None:
+        """Raises unless the generator has each of these. Nothing moves."""
+        for skill in dict.fromkeys(skills):
+            with self._chosen(skill=skill):
+                pass
 
     def enable(self) -> None:
         """Let the arm act on runs from now on."""
@@ -122,21 +139,25 @@ class Robot:
         self._trigger("executor/stop")
 
     @contextmanager
-    def _chosen(self, skill: str) -> Iterator[None]:
-        if not skill:
+    def _chosen(self, **values: Any) -> Iterator[None]:
+        """Those of the generator's parameters that are not empty here, for a while."""
+        new = [Parameter(name, value=own).to_parameter_msg() for name, own in values.items() if own]
+        if not new:
             yield
             return
-        asked = GetParameters.Request(names=["skill"])
-        chosen = self._call("generator/get_parameters", asked, self._timeout).values[0].string_value
-        self._choose(skill)
+        names = [parameter.name for parameter in new]
+        asked = GetParameters.Request(names=names)
+        old = self._call("generator/get_parameters", asked, self._timeout).values
+        self._set(new)
         try:
             yield
         finally:
             with suppress(EsgpError):
-                self._choose(chosen)
+                self._set(
+                    [ParameterMessage(name=n, value=v) for n, v in zip(names, old, strict=False)]
+                )
 
-    def _choose(self, skill: str) -> None:
-        parameters = [Parameter("skill", value=skill).to_parameter_msg()]
+    def _set(self, parameters: list[Any]) -> None:
         request = SetParametersAtomically.Request(parameters=parameters)
         result = self._call("generator/set_parameters_atomically", request, self._timeout).result
         if not result.successful:

@@ -6,6 +6,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
 
+from esgp_ros.live.follower_settings import ROBOT_SOURCES
 from esgp_ros.nodes.common.configuration import checked_file, fail_if_refused, is_set
 from esgp_ros.nodes.common.source_choice import model_parameters
 
@@ -33,7 +34,7 @@ ARGUMENTS = [
         "tracker",
         default_value="true",
         choices=SWITCH,
-        description="start the tracker, unless source is pose or joint_states",
+        description="start the tracker, unless source is pose, tool_pose or joint_states",
     ),
     DeclareLaunchArgument(
         "executor",
@@ -82,7 +83,7 @@ def start(context):
         return Node(package="esgp_ros", executable=name, name=name, **options)
 
     nodes = [node("generator", "model", "source", "gripper", "mode")]
-    if given["tracker"] == "true" and given["source"] not in ("pose", "joint_states"):
+    if given["tracker"] == "true" and given["source"] not in ROBOT_SOURCES:
         nodes.append(node("tracker"))
     if given["executor"] == "true":
         topics = {"joint_trajectory": "controller", "gripper_trajectory": "gripper_controller"}

@@ -12,7 +12,7 @@ from esgp_ros.execution import ik
 from esgp_ros.execution.chain import Chain
 from esgp_ros.execution.gripper import LEAST_CHANGE
 from esgp_ros.execution.joint_path import JointPath
-from esgp_ros.execution.mapping import map_orientations, map_positions
+from esgp_ros.execution.mapping import map_orientations, map_positions, unmap_positions
 from esgp_ros.execution.route import MAX_POINTS, Route
 from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.execution.workspace import Box, joint_box, tip_box
@@ -45,6 +45,20 @@ class Arm:
         self._joint_box = joint_box(settings, report.region, chain)
         self._gripper: tuple[str, ...] | None = None
         self.strokes: Array = np.zeros(0)
+
+    def hear(self, report: GeneratorReport) -> None:
+        """A later report on the run. Its region grows when an object moves."""
+        if report.region != self._report.region:
+            self._tip_box = tip_box(self._settings, report.region)
+        self._report = report
+
+    def check_clear(self, path: JointPath) -> None:
+        """For a way of the executor's own, since the generator has checked only its plan."""
+        if obstacles := self._report.obstacles:
+            # The way that the arm came may skirt an obstacle.
+            nearer = replace(obstacles, clearance=max(obstacles.clearance - _PLAN_MISS, 0.0))
+            if solid := nearer.blocking(unmap_positions(path.tips, self._settings)):
+                raise EsgpError(f"{solid} is in the arm's way to the start")
 
     def admit(self, parts: Sequence[Trajectory], origin: int, is_live: bool) -> Route:
         """A trajectory's parts as a route. Raises if the arm must not take it."""

@@ -68,7 +68,7 @@ class Inbox:
         if run.doubt or report.run != run.identity:
             return run.doubt
         if report.state not in _ACTIVE:
-            return f"the generator is {str(report.state).replace('_', ' ')}"
+            return report.reason or f"the generator is {str(report.state).replace('_', ' ')}"
         # A long path can be lost on a network that still carries the short report.
         if self._up_to_date_at < oldest and run.route:
             return "the trajectory is stale: the generator's newer ones do not arrive"

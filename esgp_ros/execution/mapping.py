@@ -15,6 +15,13 @@ def map_positions(positions: Array, settings: ExecutorSettings) -> Array:
     return mapped
 
 
+def unmap_positions(positions: Array, settings: ExecutorSettings) -> Array:
+    """The inverse of `map_positions`."""
+    rotation = Rotation.from_euler("xyz", settings.rotation).as_matrix()
+    mirrored = (positions - settings.translation) @ rotation / settings.scale
+    return np.asarray(mirrored * np.array([1, -1 if settings.mirror else 1, 1]))
+
+
 def map_orientations(quaternions: Array, settings: ExecutorSettings) -> Array:
     """(n, 4) of the tip in the base link, for `quaternions` in the forecast's frame."""
     # In a mirror that negates y, turns about x and z change their sense.

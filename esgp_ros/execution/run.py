@@ -66,6 +66,10 @@ class Run:
             if self.result is Result.PENDING:
                 self.route = None
 
+    def hear(self, report: GeneratorReport) -> None:
+        if self._arm and report.run == self.identity:
+            self._arm.hear(report)
+
     def take(self, parts: list[Trajectory], arm: Arm, from_start: float) -> None:
         """Its first trajectory, for `arm`, or a later one. Raises if the arm must not take it."""
         if self.route is None or self._arm is None:

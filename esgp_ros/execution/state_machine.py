@@ -123,13 +123,20 @@ class Execution:
         if self._inbox.is_refusal(report):
             self._may_approach = False
         self._inbox.hear(report)
-        for run in (self._next, self._run):
-            if run and run.result.is_open and not run.is_whole:
+        for run in filter(None, (self._next, self._run)):
+            run.hear(report)
+            if run.result.is_open and not run.is_whole:
                 if report.run != run.identity:
                     state = str(report.state).replace("_", " ")
-                    self._fail(run, f"the generator has dropped the run, and is {state}", now)
+                    self._fail(
+                        run,
+                        report.reason or f"the generator has dropped the run, and is {state}",
+                        now,
+                    )
                 elif report.state is GeneratorState.STOPPED:
-                    self._fail(run, run.reason or "the generator has stopped the run", now)
+                    self._fail(
+                        run, report.reason or run.reason or "the generator has stopped the run", now
+                    )
                 elif report.state is GeneratorState.FINISHED:
                     run.is_whole = True
         if report.run != NO_RUN and report.run not in self._heard_of:
@@ -275,6 +282,7 @@ class Execution:
 
     def _move(self, run: Run, way: Traversal, now: int) -> None:
         stream, command = self._stream, None
+        way.check_approach()
         with run.attempt():
             command = way.go_on(stream, now)
         if stream.is_at_rest and not self._grips(run, way, now / 1e9):

@@ -48,6 +48,7 @@ class Traversal:
         elif self.gap > _THERE:
             # To stop at the start would leave the arm further behind the person.
             route = arm.led_in(route, pose)
+        self.check_approach()
         self.route = self._solved_for = route
         self._phase = route.start
         self._path = self._solved(route.start, pose, seconds=_WINDOW if is_live else math.inf)
@@ -66,6 +67,11 @@ class Traversal:
         """Whether an arm at rest has nothing left to do on the route as it now is."""
         is_last = not self._approach and not self._is_outdated(self._phase)
         return is_last and self._phase >= self._path.end - _EPSILON and self._next_grip() is None
+
+    def check_approach(self) -> None:
+        """Raises if an obstacle is in the way to the start."""
+        for leg in self._approach:
+            self._arm.check_clear(leg)
 
     def follow(self, stream: CommandStream) -> None:
         """Note how far the arm has come."""

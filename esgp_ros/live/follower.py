@@ -10,22 +10,18 @@ from dataclasses import replace
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.library import SkillLibrary
-from esgp_ros.live import taught
 from esgp_ros.live.follower_settings import ROBOT_SOURCES, FollowSettings, SteeringSettings
 from esgp_ros.live.live_motion import LiveMotion
 from esgp_ros.live.metric import Metric
+from esgp_ros.live.objects import SeenObjects
 from esgp_ros.live.observer import Awaited, Observer
 from esgp_ros.live.outliers import Reason
 from esgp_ros.live.planning import on_cue, on_request
 from esgp_ros.live.playback import Playback
-from esgp_ros.live.reports import (
-    NO_RUN,
-    ExecutorReport,
-    ExecutorState,
-    GeneratorReport,
-    GeneratorState,
-)
+from esgp_ros.live.reports import ExecutorReport, ExecutorState, GeneratorReport, GeneratorState
 from esgp_ros.live.request import Request
+from esgp_ros.live.run_record import RunRecord
+from esgp_ros.live.scene import Scene
 from esgp_ros.live.stamped_motion import StampedMotion
 from esgp_ros.live.stream import Reading
 from esgp_ros.live.timeline import Timeline
@@ -46,18 +42,16 @@ class Follower:
         timeline: Timeline,
         now: Callable[[], int],
         steady_clock: Callable[[], float] = time.monotonic,
+        scene: Scene | None = None,
     ) -> None:
         self._settings = replace(settings, mode=settings.mode_for(source))
-        self.observer = Observer(library, self._settings, Request(steering))
+        self.scene = scene or Scene(SeenObjects(timeline), now)
+        self.observer = Observer(library, self._settings, Request(steering), self.scene)
         self._may_be_robot = source in ROBOT_SOURCES
         self._timeline, self._now, self._steady_clock = timeline, now, steady_clock
         self._heard_at = steady_clock()
         self._executor = ExecutorReport(ExecutorState.DISABLED)
-        self._run: int | None = None
-        self._region: dict[str, tuple[float, float]] = {}
-        self._head_start = 0.0
-        self._start: Array | None = None
-        self._last_run, self._refusals = NO_RUN, 0
+        self._run = RunRecord(timeline, now)
         self._motion: LiveMotion | None = None
         self._playback: Playback | None = None
         self._stopped: Playback | None = None
@@ -101,40 +95,28 @@ class Follower:
         if self._steady_clock() - self._heard_at > self._settings.stale_after:
             return GeneratorState.FINISHED if motion.session.finished else GeneratorState.STALE
         if motion.forecast and self.mode != "complete":
-            return GeneratorState.FOLLOWING
+            return GeneratorState.BLOCKED if self._obstruction else GeneratorState.FOLLOWING
         return GeneratorState.WARMING_UP
 
     @property
     def report(self) -> GeneratorReport:
-        if (output := self.output) is None:
-            return GeneratorReport(self.state, refusals=self._refusals)
-        start = self._start if self._run and self._start is not None else output.points[0]
-        return GeneratorReport(
-            state=self.state,
-            run=self._run or NO_RUN,
-            stamp=self._timeline.stamp(output.time),
-            parts=bool(output.markers) + bool(output.joints),
-            is_familiar=output.is_familiar,
-            has_orientation=bool(output.space.quaternions),
-            position_spread=output.spreads[0],
-            angle_spread=output.spreads[1],
-            head_start=self._head_start,
-            from_start=float(Metric(output.space, plain=False)(start, output.points[0])),
-            region=self._region if self._run else {},
-            refusals=self._refusals,
+        reason = (
+            self._playback.reason if self._playback else self._obstruction or self.observer.lack
         )
+        report = self._run.report(self.state, self.output)
+        return replace(report, obstacles=self.scene.obstacles, reason=reason)
 
     @property
     def is_unheard(self) -> bool:
         """Whether an executor that has this run lacks the latest plan."""
-        is_open = self._executor.run == self._run and self._executor.result.is_open
+        is_open = self._executor.run == self._run.identity and self._executor.result.is_open
         return bool(self._playback) and is_open and self._executor.stamp != self.report.stamp
 
     def reset(self) -> None:
         """Forget the motion and the goal. The next point begins a new motion."""
         self.observer.request = Request(self.observer.request.settings)
         self.observer.restart()
-        self._playback = self._stopped = self._run = None
+        self._drop_run()
         self._update()
 
     def offer(self, library: SkillLibrary) -> None:
@@ -167,14 +149,14 @@ class Follower:
             self._heard_at = self._steady_clock()
         # A plan needs no input, so only a rewound recording ends it.
         if broken == Reason.REWIND:
-            self._playback = self._stopped = self._run = None
+            self._drop_run()
         self._update()
 
     def hear(self, report: ExecutorReport) -> None:
         self._executor = report
         if self._playback:
             self._playback.hear(report)
-        is_idle = self._run is None and self.observer.awaited is not Awaited.PLAYBACK
+        is_idle = not self._run and self.observer.awaited is not Awaited.PLAYBACK
         # The arm's own motion is never a cue.
         if self._may_be_robot and report.is_moving and is_idle and self.mode != "on_request":
             self.observer.awaited = Awaited.REST
@@ -182,6 +164,9 @@ class Follower:
 
     def tick(self) -> int | None:
         """The step of `output` to send as a setpoint now, if any."""
+        if not self._playback:
+            self.observer.heed_scene()
+            self._update()
         observer, output, step = self.observer, self.output, None
         if self._playback:
             step = self._playback.tick()
@@ -200,7 +185,7 @@ class Follower:
         if self.state is GeneratorState.PLAYING:
             return self.output
         try:
-            return (self._resumable() or self._requested(has_executor=True)).stamped
+            return self._next_playback(has_executor=True).stamped
         except EsgpError:
             return None
 
@@ -211,40 +196,45 @@ class Follower:
         """
         try:
             check()
+            self._check_is_free(has_executor)
+            self.observer.swap_library()
             playback = self._next_playback(has_executor)
         except EsgpError:
-            self._refusals += 1
+            self._run.refusals += 1
             raise
         self._play(playback, has_executor)
         return playback
 
-    def _next_playback(self, has_executor: bool) -> Playback:
+    @property
+    def _obstruction(self) -> str:
+        """A forecast is a person's motion, so it is not bent round an obstacle."""
+        return self.scene.obstruction(self.output) if self._run else ""
+
+    def _check_is_free(self, has_executor: bool) -> None:
         is_playing = self.state is GeneratorState.PLAYING and not self._executor.awaits_approach
         if is_playing or (has_executor and self._executor.state is ExecutorState.MOVING):
             raise EsgpError("a motion is being played; wait for its end, or stop it")
-        self.observer.swap_library()
-        if playback := self._resumable():
-            playback.resume(self._timeline.seconds(self._now()))
-        return playback or self._requested(has_executor)
 
-    def _requested(self, has_executor: bool) -> Playback:
+    def _next_playback(self, has_executor: bool) -> Playback:
         observer, time = self.observer, self._timeline.seconds(self._now())
         if observer.latest is None:
             raise EsgpError("no point has been observed yet, so there is nowhere to start from")
-        start = observer.latest._replace(time=time)
+        self.scene.check_given(observer.library)
+        start, request, stopped = (
+            observer.latest._replace(time=time),
+            observer.request,
+            self._stopped,
+        )
+        if stopped and request.settings.skill in ("", stopped.skill):
+            moved = Metric(start.space, plain=False, wraps=True)(start.point, stopped.point)
+            if not self._may_be_robot or moved <= self._settings.min_travel:
+                return stopped.resumed(time)
         executor = self._executor if has_executor else None
-        return on_request(observer.library, observer.request, start, self._settings, executor)
-
-    def _resumable(self) -> Playback | None:
-        stopped, latest = self._stopped, self.observer.latest
-        if not (stopped and latest and self.observer.request.settings.skill in ("", stopped.skill)):
-            return None
-        moved = Metric(latest.space, plain=False, wraps=True)(latest.point, stopped.point)
-        return None if self._may_be_robot and moved > self._settings.min_travel else stopped
+        return on_request(observer.library, request, self.scene, start, self._settings, executor)
 
     def _adopt(self, request: Request) -> None:
         observer, playback = self.observer, self._playback or self._stopped
-        LiveMotion(observer.library, observer.space, self._settings.warm_up, request)
+        request.check(observer.library, observer.space)
         if playback and playback.state is not GeneratorState.FINISHED:
             playback.steer(request)
         if observer.motion and observer.awaited is Awaited.NOTHING:
@@ -260,33 +250,41 @@ class Follower:
             observer.awaited = Awaited.REST
             observer.swap_library()
         if observer.motion is not self._motion:
-            self._motion, self._playback, self._run = observer.motion, None, None
+            self._motion, self._playback = observer.motion, None
+            self._run.end()
         motion = self._motion
         if motion and self._run and observer.awaited is Awaited.MOVEMENT and not self._playback:
             self._claim_goal(motion.session.skill_name)
         if motion and not self._run and self.mode != "on_request" and observer.has_set_off:
-            if self.mode == "complete":
-                self._play(on_cue(motion, observer.request, observer.space), has_executor=False)
-            else:
-                self._begin(motion.library)
-            self._head_start = min(motion.travel, 2 * self._settings.min_travel)
+            self._set_off(motion)
+            self._run.head_start = min(motion.travel, 2 * self._settings.min_travel)
+        if playback := self._playback:
+            self._run.cover(playback.library, observer.space, playback.objects)
+        elif motion and self._run:
+            self._run.cover(motion.library, observer.space, motion.objects)
+
+    def _set_off(self, motion: LiveMotion) -> None:
+        if self.mode != "complete":
+            self._stopped = None
+            self._run.begin(self.output)
+            return
+        try:
+            self._play(on_cue(motion, self.observer.request, self.scene), has_executor=False)
+        except EsgpError as error:
+            self.observer.awaited, self.observer.lack = Awaited.REST, str(error)
+            self._motion = self.observer.motion = None
 
     def _play(self, playback: Playback, has_executor: bool) -> None:
-        library = taught.narrowed(self.observer.library, playback.skill)
-        self._playback, self.observer.awaited = playback, Awaited.PLAYBACK
-        playback.begin(self._begin(library), has_executor)
+        self._playback, self._stopped = playback, None
+        self.observer.awaited, self.observer.lack = Awaited.PLAYBACK, ""
+        playback.begin(self._run.begin(playback.stamped), has_executor)
+        self._run.cover(playback.library, self.observer.space, playback.objects)
         playback.hear(self._executor)
         self._claim_goal(playback.skill)
 
-    def _begin(self, library: SkillLibrary) -> int:
-        # Simulated time may stand still between two runs, or have been wound back.
-        now = self._now()
-        is_taken = 0 <= self._last_run - now < 1_000_000
-        self._run = self._last_run = self._last_run + 1 if is_taken else now
-        self._region = taught.region(library, self.observer.space)
-        self._stopped, self._head_start = None, 0.0
-        self._start = self.output.points[0] if self.output else None
-        return self._run
+    def _drop_run(self) -> None:
+        self._playback = self._stopped = None
+        self._run.end()
 
     def _claim_goal(self, skill: str) -> None:
         if self.observer.request.goal is not None and not self.observer.request.goal_skill:

@@ -11,14 +11,14 @@ from esgp_ros.live.rest import RestSettings
 from esgp_ros.settings import Settings, setting
 
 # The sources that can be the robot itself.
-ROBOT_SOURCES = ("joint_states", "pose")
+ROBOT_SOURCES = ("joint_states", "pose", "tool_pose")
 
 
 @dataclass(frozen=True)
 class FollowSettings(RestSettings):
     mode: str = setting(
         "auto",
-        "what starts the robot; auto is on_request for joint_states and pose, and else follow",
+        "what starts the robot; auto is follow for a marker, and else on_request",
         choices=("auto", "follow", "complete", "on_request"),
     )
     warm_up: int = setting(3, "points, at the skill's rate, before the first forecast", minimum=3)

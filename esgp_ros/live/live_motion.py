@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from esgp_ros.arrays import Array
+from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.forecast import Forecast
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.plan import Plan
-from esgp_ros.live import taught
 from esgp_ros.live.metric import Metric
 from esgp_ros.live.outliers import Observation
 from esgp_ros.live.request import Request
+from esgp_ros.live.scene import Scene
 from esgp_ros.live.stamped_motion import StampedMotion
 
 # A tracker that leaps to something else covers more than this share of its way in one step.
@@ -22,15 +23,18 @@ class LiveMotion:
 
     Attributes:
         library: the skills that it may be.
+        objects: the places that it is for.
         travel: metres from where the hand began, or last rested or was unfamiliar.
     """
 
-    def __init__(self, library: SkillLibrary, space: Space, warm_up: int, request: Request) -> None:
-        self.library = taught.narrowed(library, request.settings.skill)
-        self.session = self.library.session(warm_up)
+    def __init__(
+        self, library: SkillLibrary, objects: Objects, space: Space, warm_up: int, request: Request
+    ) -> None:
+        self.library, self.objects = library, objects
+        self.session = library.session(warm_up, objects=objects)
         self.forecast: StampedMotion | None = None
         self.travel = 0.0
-        self._space, self._request = space, request
+        self.space, self._request = space, request
         # A gripper that closes is no motion of the hand.
         self._distance = Metric(space, plain=set(space.kinds) == {Kind.PLAIN})
         self._began: float | None = None
@@ -44,6 +48,12 @@ class LiveMotion:
     @property
     def is_familiar(self) -> bool:
         return self.forecast is not None and self.forecast.is_familiar
+
+    @property
+    def point(self) -> Array:
+        """The latest. There must have been one."""
+        assert self._last is not None
+        return self._last
 
     @property
     def seen(self) -> float:
@@ -80,20 +90,34 @@ class LiveMotion:
         if self._held:
             self.observe()
         if self.forecast:
-            request.check_via(self._request, self._space, self.seen)
+            request.check_via(self._request, self.space, self.seen)
         skill = self.session.skill_name
-        options = request.options(self.library, skill, self._space, self.seen)
+        options = request.options(self.library, skill, self.space, self.seen)
         self._adopt(self.session.steer(**options))
         self._request, self._has_goal = request, request.has_goal_for(skill)
 
-    def plan(self, request: Request) -> Plan:
+    def heed(self, scene: Scene) -> None:
+        """Follow the objects that the hand has yet to reach. Raises if one is too far."""
+        moves = {**scene.moved(self.objects), **scene.given_anew(self.objects)}
+        contacts = self.session.plan().contacts if moves and self.forecast else {}
+        if moves := {name: place for name, place in moves.items() if contacts.get(name) != 0}:
+            self._move_objects({**self.objects, **moves})
+
+    def plan(self, request: Request, objects: Objects) -> Plan:
         """The rest of this motion, for a robot to make."""
+        if objects is not self.objects:
+            self._move_objects(objects)
         if request is not self._request:
             self.steer(request)
         return self.session.plan()
+
+    def _move_objects(self, objects: Objects) -> None:
+        self.session.update_objects(objects)
+        self.objects = objects
+        self.steer(self._request)
 
     def _adopt(self, forecast: Forecast | None) -> None:
         if forecast and self._began is None:
             self._began = self.session.time
         if forecast and (self.forecast is None or forecast is not self.forecast.motion):
-            self.forecast = StampedMotion(self.session.time, forecast, self._space)
+            self.forecast = StampedMotion(self.session.time, forecast, self.space)

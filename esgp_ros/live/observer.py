@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
 
+from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live import taught
@@ -12,6 +13,7 @@ from esgp_ros.live.live_motion import LiveMotion
 from esgp_ros.live.outliers import Observation, Reason
 from esgp_ros.live.request import Request
 from esgp_ros.live.rest import RestDetector
+from esgp_ros.live.scene import Scene
 from esgp_ros.live.stream import Reading, Stream
 
 
@@ -31,16 +33,19 @@ class Observer:
     Attributes:
         motion: the one under way while nothing is `awaited`, and else the last, if it finished.
         is_catching_up: whether to put off all but a motion's first forecast.
+        lack: why no motion can begin, if the objects are the reason.
     """
 
-    def __init__(self, library: SkillLibrary, settings: FollowSettings, request: Request) -> None:
-        self.library = library
+    def __init__(
+        self, library: SkillLibrary, settings: FollowSettings, request: Request, scene: Scene
+    ) -> None:
+        self.library, self.lack = library, ""
         self.next_library: SkillLibrary | None = None
         self.request = request
         self.motion: LiveMotion | None = None
         self.awaited = Awaited.NOTHING
         self.is_catching_up = False
-        self._settings = settings
+        self._settings, self._scene = settings, scene
         self._stream = Stream(library.space, settings)
         self._rest: RestDetector | None = None
         self._moved_at = 0.0
@@ -96,6 +101,20 @@ class Observer:
             if self.motion:
                 self.motion.observe()
 
+    def heed_scene(self) -> None:
+        """Keep the motion up with the objects. It ends if they no longer allow it."""
+        motion = self.motion
+        if not (motion and self.awaited is Awaited.NOTHING and self.library.objects):
+            return
+        try:
+            # Until the hand sets off, objects may come and go.
+            if self.is_between_motions and self._usable_skills() != list(motion.library):
+                self.motion = None
+            else:
+                motion.heed(self._scene)
+        except EsgpError as error:
+            self.motion, self.lack = None, str(error)
+
     def restart(self) -> None:
         """The next point begins a new motion."""
         self._rest = None
@@ -127,8 +146,7 @@ class Observer:
                 self.awaited = Awaited.MOVEMENT
         elif self.awaited is Awaited.MOVEMENT and rest.has_moved:
             self._set_off(rest.since_onset())
-        elif self.awaited is Awaited.NOTHING:
-            motion = self._follow([observation])
+        elif self.awaited is Awaited.NOTHING and (motion := self._follow([observation])):
             # A hand that is only on its way to a start has not begun the skill.
             is_idle = rest.is_at_rest and not motion.has_set_off(self._settings.min_travel)
             if is_idle or (motion.forecast and not motion.is_familiar):
@@ -143,22 +161,36 @@ class Observer:
 
     def _set_off(self, onset: Sequence[Observation]) -> None:
         """A motion that leaves from the skills' end is the way back."""
-        to_start, to_end = taught.distances_to_ends(onset[0].point, self.library)
+        objects = self.motion.objects if self.motion else {}
+        to_start, to_end = taught.distances_to_ends(onset[0].point, self.library, objects)
         if to_end + self._settings.min_travel < to_start:
             self.awaited = Awaited.RETURN
         else:
             self.motion, self.awaited = None, Awaited.NOTHING
             self._follow(onset)
 
-    def _follow(self, observations: Sequence[Observation]) -> LiveMotion:
-        motion = self.motion = self.motion or LiveMotion(
-            self.library, self.space, self._settings.warm_up, self.request
-        )
+    def _follow(self, observations: Sequence[Observation]) -> LiveMotion | None:
+        motion = self.motion = self.motion or self._new_motion()
+        if motion is None:
+            return None
         if self.is_catching_up and motion.forecast and self._settings.mode != "complete":
             motion.hold(observations)
         else:
             motion.observe(observations)
         return motion
+
+    def _new_motion(self) -> LiveMotion | None:
+        chosen = taught.narrowed(self.library, self.request.settings.skill)
+        try:
+            (usable, objects), self.lack = self._scene.usable(chosen), ""
+        except EsgpError as error:
+            self.lack = str(error)
+            return None
+        return LiveMotion(usable, objects, self.space, self._settings.warm_up, self.request)
+
+    def _usable_skills(self) -> list[str]:
+        chosen = taught.narrowed(self.library, self.request.settings.skill)
+        return list(self._scene.usable(chosen)[0])
 
     def _on_rest(self, motion: LiveMotion, rest: RestDetector) -> None:
         """A rest is the end, or a pause, or the start of the next motion after the way back."""

@@ -1,17 +1,18 @@
-"""A plan that is being played, and that can change course with no jump."""
+"""A plan that is being played, and that changes course with the request and the scene."""
 
 import math
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
-
-import numpy as np
+from typing import NamedTuple
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry import quaternions
-from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.geometry.objects import Objects
+from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.plan import Plan
-from esgp_ros.live.metric import Metric
+from esgp_ros.live.contacts import heeded, unreached
+from esgp_ros.live.course import Course
 from esgp_ros.live.reports import (
     NO_RUN,
     WAITS_FOR_APPROACH,
@@ -21,62 +22,61 @@ from esgp_ros.live.reports import (
     Result,
 )
 from esgp_ros.live.request import Request
+from esgp_ros.live.scene import Scene
 from esgp_ros.live.stamped_motion import StampedMotion
+from esgp_ros.live.stream import Reading
 
-# A change of course adds at most about this speed, in m/s, and takes at least this many seconds.
-_FADE_SPEED = 0.25
-_SHORTEST_FADE = 0.5
 # Seconds without a word from an executor that has taken the run. Solving a long plan takes a few.
 _PATIENCE = 10.0
 # Seconds of a plan that an executor may already have sent on, and that a change leaves alone.
 _COMMITTED = 0.6
 # Each version of a plan needs a stamp of its own.
 _STAMP_STEP = 1e-6
+# Seconds between two changes for an object that keeps moving, and after which it has stopped.
+_REPLANNING, _SETTLING = 0.25, 1.0
+
+
+class Planner(NamedTuple):
+    """`plan` gives the one skill's whole plan from `start`, `seen` seconds after the warm-up."""
+
+    library: SkillLibrary
+    plan: Callable[[Request, Objects], Plan]
+    start: Reading
+    seen: float = 0.0
 
 
 class Playback:
     """It goes by the arm's progress once an executor has taken the run, and else by the ticks.
 
-    `planner` gives the whole plan for a request. Its times count from `time`, which is `seen`
-    seconds after the warm-up.
-
     Attributes:
         state: playing, finished or stopped.
+        reason: why it has stopped itself, if it has.
         stamped: the plan, from its last change on.
+        objects: the places that it is for.
         may_wait: whether it may wait for `~/approach`, or else fails.
     """
 
-    def __init__(
-        self,
-        skill: str,
-        planner: Callable[[Request], Plan],
-        request: Request,
-        time: float,
-        space: Space,
-        seen: float = 0.0,
-    ) -> None:
-        self.skill = skill
-        self.state = GeneratorState.PLAYING
+    def __init__(self, planner: Planner, request: Request, objects: Objects, scene: Scene) -> None:
+        [self.skill] = self.library = planner.library
+        self.objects = objects
+        self.state, self.reason = GeneratorState.PLAYING, ""
         self.may_wait = True
         self._run, self._awaits_executor = NO_RUN, False
         self._heard: ExecutorReport | None = None
-        self._planner, self._request, self._space, self._seen = planner, request, space, seen
-        self._plan = planner(request)
-        self._period = float(self._plan.times[0])
-        self._whole_length = len(self._plan.times)
-        # Of the whole plan's steps, this many come before the first of `_plan`. Its first
-        # `_kept` steps are still those of an earlier plan.
-        self._behind = self._kept = self._played = self._silent_ticks = 0
-        # The share of a step by which the last of those is beyond the whole plan's step.
-        self._beyond = 0.0
+        self._planner, self._request, self._scene = planner, request, scene
+        self._fixed = set(scene.given)
+        self._last_moves: Objects = {}
+        self._played = self._silent_ticks = self._unchanged_ticks = 0
         self._is_led = self._is_offered = self._has_begun = False
-        self._origin = time
-        self.stamped = StampedMotion(time, self._plan, space)
+        start = planner.start
+        whole = Course.of(planner.plan(request, objects), start.point, start.space)
+        self._period, self._origin = whole.period, start.time
+        self._adopt(self._cleared(whole, request), start.time)
 
     @property
     def point(self) -> Array:
         """Where it has got to."""
-        point: Array = self._plan.points[max(self._played - 1, 0)]
+        point: Array = self._course.plan.points[max(self._played - 1, 0)]
         return point
 
     @property
@@ -86,16 +86,16 @@ class Playback:
     def begin(self, run: int, awaits_executor: bool) -> None:
         self._run, self._awaits_executor = run, awaits_executor
         self._is_led, self._silent_ticks, self._heard = False, 0, None
-        self.state = GeneratorState.PLAYING
+        self.state, self.reason = GeneratorState.PLAYING, ""
 
-    def stop(self) -> None:
-        self.state = GeneratorState.STOPPED
+    def stop(self, reason: str = "") -> None:
+        self.state, self.reason = GeneratorState.STOPPED, reason
 
     def verdict(self) -> str | None:
         """The reply to its request: None until an executor has decided. Raises if that refused."""
         heard = self._heard
         if self.state is GeneratorState.STOPPED:
-            reason = heard.reason if heard else "the executor does not answer"
+            reason = self.reason or (heard.reason if heard else "the executor does not answer")
             if heard and heard.state is ExecutorState.DISABLED:
                 reason = f"the executor is disabled: {reason}"
             raise EsgpError(f"the arm cannot play {self.skill!r}: {reason}")
@@ -107,18 +107,26 @@ class Playback:
         """The step of `stamped` that is due now, if any."""
         if self.state is not GeneratorState.PLAYING:
             return None
+        try:
+            self._heed_scene()
+        except EsgpError as error:
+            self.stop(str(error))
+            return None
         if self._is_led or self._awaits_executor:
             self._silent_ticks += 1
             if self._silent_ticks * self._period > _PATIENCE:
                 self.state = GeneratorState.STOPPED
-            return min(self._played, len(self._plan.times) - 1) if self._is_led else None
-        if self._played == len(self._plan.times):
+            return min(self._played, len(self._course) - 1) if self._is_led else None
+        if self._played == len(self._course):
             self.state = GeneratorState.FINISHED
             return None
-        self._played += 1
+        self._played, self._has_begun = self._played + 1, True
         return self._played - 1
 
     def hear(self, report: ExecutorReport) -> None:
+        # An arm that brakes still makes progress.
+        if self.reason and self._is_led and report.run == self._run:
+            self._note_progress(report)
         if self.state is not GeneratorState.PLAYING:
             return
         # An enabled executor may set off before it has said so.
@@ -133,9 +141,7 @@ class Playback:
         if report.result in (Result.RUNNING, Result.SUCCEEDED):
             self._is_led, self._awaits_executor = True, False
         if self._is_led:
-            steps = (self._origin + report.elapsed - self.stamped.time) / self._period
-            self._played = min(max(math.floor(steps + 0.01), 0), len(self._plan.times))
-            self._has_begun |= self._played > 0
+            self._note_progress(report)
         is_refused |= report.awaits_approach and not self.may_wait
         if report.result is Result.SUCCEEDED:
             self.state = GeneratorState.FINISHED
@@ -143,77 +149,80 @@ class Playback:
         elif is_refused and (self._is_led or self._awaits_executor):
             self.stop()
 
-    def resume(self, time: float) -> None:
-        """Keep what is left, for a new run whose times count from `time`."""
-        passed = min(max(self._played - 1, 0), len(self._plan.times) - 1)
-        self._adopt(_rest_of(self._plan, np.arange(passed, len(self._plan.times))), time)
-        self._behind, self._kept = self._behind + passed, self._kept - passed
-        self._origin = time
+    def resumed(self, time: float) -> "Playback":
+        """What is left, for a new run whose times count from `time`. Raises if it cannot be."""
+        rest = copy(self)
+        rest._origin, rest._fixed = time, self._fixed | set(self._scene.given)
+        rest._adopt(self._course.after(max(self._played - 1, 0)), time)
+        ahead = unreached(rest._course, 0, self.objects)
+        self._scene.check_known(name for name, one in ahead.items() if not one.may_be_hidden)
+        given = self._scene.given_anew({name: self.objects[name] for name in ahead})
+        rest._change(self._request, {**rest._real_moves(), **given})
+        return rest
 
     def steer(self, request: Request) -> None:
         """Change to the plan for `request`. Raises, and changes nothing, if there is none."""
+        self._change(request, {})
+
+    def _note_progress(self, report: ExecutorReport) -> None:
+        steps = (self._origin + report.elapsed - self.stamped.time) / self._period
+        self._played = min(max(math.floor(steps + 0.01), 0), len(self._course))
+        self._has_begun |= self._played > 0
+
+    def _heed_scene(self) -> None:
+        self._unchanged_ticks += 1
+        is_due = self._unchanged_ticks * self._period >= _REPLANNING
+        moves = self._real_moves() if is_due else {}
+        if moves or self._scene.all_obstacles() is not self._obstacles:
+            self._change(self._request, moves)
+
+    def _real_moves(self) -> Objects:
+        """The new places of the objects that have moved, and not by the tool's doing."""
+        ahead = unreached(self._course, self._played, self.objects)
+        moves = self._scene.moved({name: self.objects[name] for name in ahead.keys() - self._fixed})
+        moving = self._last_moves if self._unchanged_ticks * self._period < _SETTLING else {}
+        return heeded(moves, ahead, self._course.steps[self._junction], moving)
+
+    @property
+    def _junction(self) -> int:
+        """The first step that a change may alter."""
         is_moving = (self._is_led or self._is_offered) and self.state is GeneratorState.PLAYING
         ahead = self._played + is_moving * math.ceil(_COMMITTED / self._period)
-        junction = min(max(ahead, self._kept), len(self._plan.times))
-        behind, old, new = self._behind + junction, self._request.settings, request.settings
-        request.check_via(self._request, self._space, self._seen + behind * self._period)
-        whole = self._planner(request)
-        goals = [one.goal_for(self.skill) for one in (self._request, request)]
-        has_new_goal = not np.array_equal(goals[0], goals[1])
-        # A horizon or a via-point fixes times. Otherwise a new goal stretches the plan as a whole.
-        is_stretched = has_new_goal and not (old.horizon or new.horizon or new.via)
-        stretch = len(whole.times) / self._whole_length if is_stretched else old.speed / new.speed
-        here = np.take(self._plan.points, junction, axis=0, mode="clip")
-        there = _point_at(whole, (behind + 1) * stretch - 1)
-        # It goes on with the very next step: to skip one cuts a corner, and to repeat one may undo
-        # a grip.
-        reached = (behind + self._beyond * (junction == self._kept)) * stretch
-        behind = math.floor(reached + 1e-6)
-        if behind and (has_new_goal or new.via != old.via):
-            onward = self._faded(whole, behind, here, there)
-        else:
-            onward = _rest_of(whole, np.arange(behind, max(len(whole.times), behind + 1)))
-        kept = slice(self._played, junction)
-        points = np.concatenate([self._plan.points[kept], onward.points])
-        covariance = np.concatenate([self._plan.covariance[kept], onward.covariance])
-        times = self._period * np.arange(1, len(points) + 1)
-        self._kept = len(points) - len(onward.points)
-        time = self.stamped.time + self._played * self._period + _STAMP_STEP
-        self._adopt(replace(whole, times=times, points=points, covariance=covariance), time)
-        self._request, self._whole_length = request, len(whole.times)
-        self._behind, self._beyond = behind - self._kept, reached - behind
+        return min(max(ahead, self._course.kept), len(self._course))
 
-    def _faded(self, whole: Plan, behind: int, here: Array, there: Array) -> Plan:
-        """`whole` after that many steps, shifted at first as from `there` to `here`."""
-        seconds = float(Metric(self._space, plain=False)(here, there)) / _FADE_SPEED
-        needed = math.ceil(seconds / self._period)
-        steps = np.arange(max(len(whole.times) - behind, needed, 1))
-        share = np.minimum(
-            (steps + 1) / min(len(steps), max(needed, _SHORTEST_FADE / self._period)), 1
-        )
-        left = ((1 - share) ** 2 * (1 + 2 * share))[:, None]
-        plan = _rest_of(whole, behind + steps)
-        is_smooth = [kind != Kind.PLAIN or self._space.is_bare for kind in self._space.kinds]
-        points = plan.points + left * (here - there) * is_smooth
-        for columns in self._space.quaternions:
-            turn = quaternions.exp(left * quaternions.difference(here[columns], there[columns]))
-            points[:, columns] = quaternions.multiply(turn, plan.points[:, columns])
-        return replace(plan, points=points)
+    def _change(self, request: Request, moves: Objects) -> None:
+        played, old, new = min(self._played, len(self._course) - 1), self._request, request
+        course = rest = self._course.after(played)
+        junction = self._junction - played
+        objects = {**self.objects, **moves} if moves else self.objects
+        if moves or not new.gives_same_plan(old, self.skill):
+            passed = self._planner.seen + rest.steps[junction] * self._period
+            new.check_via(old, rest.space, passed)
+            whole = self._planner.plan(new, objects)
+            has_new_aim = bool(moves) or not new.has_same_goal(old, self.skill)
+            # A horizon or a via-point fixes times. Else a new aim stretches the plan as it needs.
+            is_timed = old.settings.horizon or new.settings.horizon or new.settings.via
+            stretch = old.settings.speed / new.settings.speed
+            fades = has_new_aim or new.settings.via != old.settings.via
+            course = rest.switched(
+                whole, junction, None if has_new_aim and not is_timed else stretch, fades
+            )
+        elif rest.blocking(self._scene.all_obstacles()):
+            course = replace(rest, kept=junction)
+        course = self._cleared(course, new)
+        self._request, self.objects = new, objects
+        if course is not rest:
+            self._last_moves = moves
+            self._adopt(course, self.stamped.time + played * self._period + _STAMP_STEP)
 
-    def _adopt(self, plan: Plan, time: float) -> None:
-        self._plan, self._played = plan, 0
-        self.stamped = StampedMotion(time, plan, self._space)
+    def _cleared(self, course: Course, request: Request) -> Course:
+        obstacles = self._scene.all_obstacles()
+        if obstacles:
+            asked = request.steering(course.space, 1 / self._period, self._planner.seen)
+            course = course.clear_of(obstacles, asked)
+        self._obstacles = obstacles
+        return course
 
-
-def _point_at(plan: Plan, step: float) -> Array:
-    return np.array([np.interp(step, range(len(column)), column) for column in plan.points.T])
-
-
-def _rest_of(plan: Plan, steps: Array) -> Plan:
-    """These steps of a plan that holds its last point for ever."""
-    return replace(
-        plan,
-        times=plan.times[0] * np.arange(1, len(steps) + 1),
-        points=np.take(plan.points, steps, axis=0, mode="clip"),
-        covariance=np.take(plan.covariance, steps, axis=0, mode="clip"),
-    )
+    def _adopt(self, course: Course, time: float) -> None:
+        self._course, self._played, self._unchanged_ticks = course, 0, 0
+        self.stamped = StampedMotion(time, course.plan, course.space)

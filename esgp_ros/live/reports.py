@@ -10,6 +10,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from esgp_ros.arrays import Array
+from esgp_ros.geometry.obstacles import Obstacles
 from esgp_ros.geometry.space import Space
 
 NO_RUN = 0
@@ -30,6 +31,7 @@ class GeneratorState(_Word):
     PLAYING = "playing"
     UNFAMILIAR = "unfamiliar"
     STALE = "stale"
+    BLOCKED = "blocked"
     STOPPED = "stopped"
     FINISHED = "finished"
 
@@ -73,7 +75,10 @@ class GeneratorReport:
         parts: the topics that carry it: 2 for a path with a gripper beside it.
         head_start: metres that the hand had moved when the run began.
         from_start: metres between the starts of this trajectory and of the run's first.
-        region: the lowest and highest value that each channel had in the demonstrations.
+        region: the lowest and highest value that each channel had in the demonstrations,
+            with the objects wherever they have been in this run.
+        obstacles: what the executor's own moves must keep clear of, in the trajectory's frame.
+        reason: why it has stopped the run, or offers no motion.
         refusals: how many requests for a run the generator has itself refused.
     """
 
@@ -89,6 +94,8 @@ class GeneratorReport:
     from_start: float = 0.0
     region: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     refusals: int = 0
+    obstacles: Obstacles = field(default_factory=Obstacles)
+    reason: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
-"""Where a library's demonstrations begin, end and go."""
+"""Where a library's demonstrations begin, end and go, with the objects where they are now."""
+
+from contextlib import suppress
 
 import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.space import POSITION_AXES, Kind, Space
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live.metric import Metric
@@ -17,36 +20,38 @@ def narrowed(library: SkillLibrary, name: str) -> SkillLibrary:
     return SkillLibrary({name: library[name]}) if name else library
 
 
-def typical_point(library: SkillLibrary, row: int) -> Array:
+def typical_point(library: SkillLibrary, row: int, objects: Objects | None = None) -> Array:
     """The demonstrations' first (0) or last (-1) point that is nearest to the others."""
-    points = _rows(library, row)
+    points = _rows(library, row, objects)
     typical: Array = points[Metric(library.space)(points[:, None], points).sum(axis=1).argmin()]
     return typical
 
 
-def distances_to_ends(point: Array, library: SkillLibrary) -> tuple[float, float]:
+def distances_to_ends(point: Array, library: SkillLibrary, objects: Objects) -> tuple[float, float]:
     """Metres to the nearest start, and to the nearest end. A rhythm has no end."""
     distance = Metric(library.space, wraps=True)
-    to_start, to_end = (float(distance(_rows(library, row), point).min()) for row in (0, -1))
+    to_start, to_end = (
+        float(distance(_rows(library, row, objects), point).min()) for row in (0, -1)
+    )
     is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
     return to_start, np.inf if is_rhythmic else to_end
 
 
-def is_near_a_start(point: Array, library: SkillLibrary, margin: float) -> bool:
+def is_near_a_start(point: Array, library: SkillLibrary, objects: Objects, margin: float) -> bool:
     """Whether it is within `margin`, and the starts' own scatter, of one. A rhythm has no start."""
     distance = Metric(library.space, plain=library.space.is_bare, wraps=True)
-    starts = _rows(library, 0)
-    scatter = np.median(distance(starts, typical_point(library, 0)))
+    starts = _rows(library, 0, objects)
+    scatter = np.median(distance(starts, typical_point(library, 0, objects)))
     is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
     return is_rhythmic or bool(distance(starts, point).min() <= margin + scatter)
 
 
-def region(library: SkillLibrary, space: Space) -> dict[str, tuple[float, float]]:
+def region(library: SkillLibrary, space: Space, objects: Objects) -> dict[str, tuple[float, float]]:
     """The range of the first position, as x, y and z, and of each joint or plain channel.
 
     `space` is the library's, with the kinds of its input.
     """
-    points = np.vstack(_demonstrations(library))
+    points = np.vstack(_demonstrations(library, objects))
     ranges = list(zip(points.min(axis=0).tolist(), points.max(axis=0).tolist(), strict=True))
     by_name = dict(zip(space.names, ranges, strict=True))
     others = {space.names[at] for at in space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)}
@@ -65,13 +70,22 @@ def whole_goal(pose: Array, library: SkillLibrary, space: Space) -> Array:
     return goal
 
 
-def _demonstrations(library: SkillLibrary) -> list[Array]:
-    return [
-        library.space.take(shown.points, shown.space)
-        for skill in library.values()
-        for shown in skill.demonstrations
-    ]
+def first_places(library: SkillLibrary) -> Objects:
+    """The objects as they were first shown."""
+    takes = [skill.demonstrations[0] for skill in library.values() if skill.objects]
+    return {name: place for take in takes for name, place in take.objects.items()}
 
 
-def _rows(library: SkillLibrary, row: int) -> Array:
-    return np.array([points[row] for points in _demonstrations(library)])
+def _demonstrations(library: SkillLibrary, objects: Objects | None) -> list[Array]:
+    """A skill whose objects are missing or far stays where it was taught."""
+    points = []
+    for skill in library.values():
+        takes = skill.demonstrations
+        with suppress(EsgpError):
+            takes = skill.demonstrations_for(objects) if objects and skill.objects else takes
+        points += [library.space.take(shown.points, shown.space) for shown in takes]
+    return points
+
+
+def _rows(library: SkillLibrary, row: int, objects: Objects | None) -> Array:
+    return np.array([points[row] for points in _demonstrations(library, objects)])

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
@@ -16,9 +17,11 @@ from esgp_ros.execution.chain import Chain
 from esgp_ros.execution.command import Command
 from esgp_ros.execution.gripper import GripperCommand
 from esgp_ros.execution.inbox import Unreadable
+from esgp_ros.execution.joint_states import JointStates
 from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.execution.state_machine import Execution
 from esgp_ros.execution.urdf import parse_chain, read_chain
+from esgp_ros.geometry.transform import Transform
 from esgp_ros.live.reports import ExecutorReport, ExecutorState, Trajectory
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
@@ -27,6 +30,8 @@ from esgp_ros.nodes.conversions import messages, motion_messages, status_message
 
 # A backlog of old forecasts is of no use to a robot.
 _DEPTH = 8
+# Nanoseconds between two of the tool's poses. Joint states may come at 1 kHz.
+_POSE_PERIOD = 10_000_000
 _NO_URDF = "there is no URDF yet; set `urdf`, or publish robot_description"
 
 
@@ -36,7 +41,7 @@ class Executor(EsgpNode):
         self._settings = settings = self.declare(ExecutorSettings)
         self._execution: Execution | None = None
         self._reported = ExecutorReport(ExecutorState.DISABLED)
-        self._ticked_at = 0
+        self._ticked_at = self._posed_at = 0
         self._action: GripperAction | None = None
         if settings.gripper_action:
             name, effort = settings.gripper_action, settings.gripper_effort
@@ -49,6 +54,7 @@ class Executor(EsgpNode):
         self._commands = self.advertise(JointTrajectory, "joint_trajectory", qos.reliable(1))
         self._gripper = self.advertise(JointTrajectory, "gripper_trajectory", qos.reliable(1))
         self._status = self.advertise(DiagnosticStatus, "~/status")
+        self._tool_pose = self.advertise(PoseStamped, "tool_pose")
         self._inputs = [
             self.listen(JointState, "joint_states", self._on_joint_state, qos.sensor(_DEPTH))
         ]
@@ -108,6 +114,16 @@ class Executor(EsgpNode):
         if self._execution:
             stamp = messages.nanoseconds(message.header.stamp)
             self._execution.joints.observe(message.name, message.position, stamp, self.now())
+            self._publish_tool_pose(self._execution.joints)
+
+    def _publish_tool_pose(self, joints: JointStates) -> None:
+        is_due = not 0 <= joints.stamp - self._posed_at < _POSE_PERIOD
+        if is_due and self._tool_pose.get_subscription_count() and not joints.fault():
+            self._posed_at, chain = joints.stamp, joints.chain
+            tip = chain.forward(joints.positions())
+            pose = messages.to_pose(Transform(tip[:3, :3], tip[:3, 3]).values)
+            header = messages.to_header(joints.stamp, chain.base)
+            self._tool_pose.publish(PoseStamped(header=header, pose=pose))
 
     def _on_trajectory(self, read: Callable[[Any], Trajectory], message: Any) -> None:
         trajectory: Trajectory | Unreadable

@@ -23,6 +23,7 @@ from esgp_ros.nodes.common.early_points import EarlyPoints
 from esgp_ros.nodes.common.generator_outputs import Outputs
 from esgp_ros.nodes.common.goal_input import GoalInput
 from esgp_ros.nodes.common.lag import Lag
+from esgp_ros.nodes.common.scene_input import SceneInput
 from esgp_ros.nodes.common.sources import Source
 from esgp_ros.nodes.conversions import messages, status_messages
 from esgp_ros.settings import Settings, setting
@@ -34,6 +35,7 @@ _BUSY = (GeneratorState.WARMING_UP, GeneratorState.FOLLOWING, GeneratorState.PLA
 _LEVELS = {
     GeneratorState.STALE: DiagnosticStatus.STALE,
     GeneratorState.UNFAMILIAR: DiagnosticStatus.WARN,
+    GeneratorState.BLOCKED: DiagnosticStatus.WARN,
 }
 # Seconds between previews and between repeats of a lost plan, and for an executor to decide.
 _REPEAT, _PATIENCE = 0.25, 15.0
@@ -64,6 +66,7 @@ class Generator(EsgpNode):
         self.listen(UInt8MultiArray, "skills", self._on_skills, qos.latched(), watched=False)
         self._source = Source(self, self._space, self._on_message, _QUEUE)
         self._goal = GoalInput(self, self._source, self._on_goal)
+        self._surroundings = SceneInput(self, self._source)
         self._outputs = Outputs(self, self._source.timeline)
         self._reports = self.listen(
             DiagnosticStatus, "executor/status", self._on_executor, qos.sensor(16), watched=False
@@ -81,7 +84,7 @@ class Generator(EsgpNode):
             return GeneratorState.NO_SKILL.value, {}
         observer, report = follower.observer, follower.report
         figures: dict[str, object] = {"mode": follower.mode, "skills": ", ".join(observer.library)}
-        figures["refusals"] = report.refusals
+        figures |= {"refusals": report.refusals, "reason": report.reason}
         if observer.next_library:
             figures["next skills"] = ", ".join(observer.next_library)
         if follower.output:
@@ -111,12 +114,19 @@ class Generator(EsgpNode):
                     self._on_message(early)
 
     def _use(self, library: SkillLibrary) -> Follower:
+        self._surroundings.objects.listen(library.objects)
         if self._follower:
             self._follower.offer(library)
         else:
-            source, timeline = self.get_parameter("source").value, self._source.timeline
+            source, timeline = self._source.topic, self._source.timeline
             self._follower = Follower(
-                library, self._settings, self._steering, source, timeline, self.now
+                library,
+                self._settings,
+                self._steering,
+                source,
+                timeline,
+                self.now,
+                scene=self._surroundings.scene,
             )
         self.get_logger().info(f"skills: {', '.join(map(repr, library))}")
         return self._follower
@@ -172,6 +182,7 @@ class Generator(EsgpNode):
     def _run(self) -> Callable[[], str | None]:
         self._source.drain()
         self._goal.drain()
+        self._surroundings.drain()
         self.drain(self._reports)
         self._collect_skills(wait=True)
         if self._follower is None:

@@ -97,8 +97,7 @@ class Learner(EsgpNode):
         self._objects.listen(self._session.objects)
 
     def _name_objects(self, settings: ObjectSettings) -> None:
-        if settings.objects and self.get_parameter("source").value == "joint_states":
-            raise EsgpError("objects need the tool's position; use the source pose, with gripper")
+        self._objects.listen(settings.objects)
         self._session.named_objects = settings.objects
         self._objects.listen(self._session.objects)
 

@@ -10,10 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support.cell import GENERATOR, RosCell
+from support.cell import connect, esgp_run, exit_code
 from support.guided import FACING, GRASP, HOME, JOINTS, POSE, RELEASE, guided_skill, take_of
-from support.robots import ur5e_urdf
-from support.ros import Diagnostics, running_graph
+from support.ros import running_graph
 from support.streams import Player
 
 # isort: split
@@ -23,27 +22,10 @@ from visualization_msgs.msg import MarkerArray
 
 from esgp_ros import EsgpError, Robot, SkillLibrary
 from esgp_ros.harness.local_graph import lossless
-from esgp_ros.harness.process import NodeProcess, esgp_command
 from esgp_ros.nodes.conversions.messages import to_header, to_pose
 from esgp_ros.sim.ideal_arm import GRIPPER
 
 PICKS = int(os.environ.get("ESGP_PICKS", 1))
-
-
-def connect(graph, generator, **executor):
-    graph.start("generator", GENERATOR | generator)
-    cell = RosCell(graph, urdf=str(ur5e_urdf()), **executor)
-    cell.keep_in_step("generator")
-    heard = Diagnostics(graph)
-    cell.run_until(
-        lambda: (
-            int(heard["/executor"].get("received /generator/status", 0))
-            and int(heard["/generator"].get("received /executor/status", 0))
-            and int(heard["/generator"].get(f"received /{generator['source']}", 0))
-        ),
-        "the nodes to hear each other",
-    )
-    return cell
 
 
 def misses(cell):
@@ -102,16 +84,6 @@ def cell(tmp_path_factory):
         yield connect(graph, {"model": str(folder), "source": "pose", "gripper": GRIPPER})
 
 
-def esgp_run(cell, *arguments):
-    command = esgp_command("run", "--timeout", "60", *arguments)
-    return NodeProcess(command, cell.graph.folder / "run.log", cell.graph.environment)
-
-
-def exit_code(cell, program):
-    cell.run_until(lambda: program.process.poll() is not None, "esgp run to end")
-    return program.process.returncode
-
-
 def test_rviz_shows_the_plan_before_it_is_played(cell):
     drawings = cell.graph.record(MarkerArray, "trajectory/markers")
     cell.run_until(lambda: drawings, "the preview")
@@ -127,11 +99,12 @@ def test_esgp_run_plays_each_skill_and_exits_1_at_the_first_failure(cell):
         "esgp: pick: the arm cannot play 'pick': the executor is disabled"
     )
     cell.enable()
-    program = esgp_run(cell, "pick", "place", "wave", "pick")
-    assert exit_code(cell, program) == 1
-    assert program.output.startswith(
-        "pick: done\nplace: done\nesgp: wave: there is no skill 'wave'"
-    )
+    misspelt = esgp_run(cell, "pick", "plcae")
+    assert exit_code(cell, misspelt) == 1
+    assert misspelt.output.startswith("esgp: there is no skill 'plcae'")
+    assert not cell.commands
+    program = esgp_run(cell, "pick", "place")
+    assert (exit_code(cell, program), program.output) == (0, "pick: done\nplace: done\n")
     assert max(misses(cell)) < 0.005
 
 

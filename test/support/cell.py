@@ -4,7 +4,7 @@ from operator import gt
 
 import numpy as np
 
-from support.ros import EPOCH_NS, values
+from support.ros import EPOCH_NS, Diagnostics, values
 
 # isort: split
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -18,13 +18,14 @@ from esgp_ros.execution.command import Command
 from esgp_ros.execution.gripper import GripperCommand
 from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.geometry.transform import Transform
+from esgp_ros.harness.process import NodeProcess, esgp_command
 from esgp_ros.nodes.conversions.messages import nanoseconds, to_header, to_pose, to_stamp
 from esgp_ros.nodes.conversions.motion_messages import point_times, point_values
 from esgp_ros.nodes.conversions.status_messages import tick_of
 from esgp_ros.sim.audit import peak_loads
 from esgp_ros.sim.controller import ControllerSettings
 from esgp_ros.sim.ideal_arm import STEP, IdealArm
-from support.robots import UR5E_HOME, ur5e
+from support.robots import UR5E_HOME, ur5e, ur5e_urdf
 
 # The watchdogs run on the steady clock, which a busy machine must not trip.
 EXECUTOR = {"use_sim_time": True, "base_link": "base_link", "timeout": 600}
@@ -117,3 +118,29 @@ class RosCell:
             [positions], [seconds] = point_values(message, "positions"), point_times(message)
             self.arm.obey(GripperCommand(message.joint_names, positions, seconds))
         self._obeyed = [len(self.commands), len(self.gripper_commands)]
+
+
+def connect(graph, generator, **executor):
+    graph.start("generator", GENERATOR | generator)
+    cell = RosCell(graph, urdf=str(ur5e_urdf()), **executor)
+    cell.keep_in_step("generator")
+    heard = Diagnostics(graph)
+    cell.run_until(
+        lambda: (
+            int(heard["/executor"].get("received /generator/status", 0))
+            and int(heard["/generator"].get("received /executor/status", 0))
+            and int(heard["/generator"].get(f"received /{generator['source']}", 0))
+        ),
+        "the nodes to hear each other",
+    )
+    return cell
+
+
+def esgp_run(cell, *arguments):
+    command = esgp_command("run", "--timeout", "60", *arguments)
+    return NodeProcess(command, cell.graph.folder / "run.log", cell.graph.environment)
+
+
+def exit_code(cell, program):
+    cell.run_until(lambda: program.process.poll() is not None, "esgp run to end")
+    return program.process.returncode

@@ -26,6 +26,10 @@ MOTIONS = {
     "place": ((GRASP + UP, CLOSED), PLACE + BACK),
     "pick_and_place": ((HOME, OPEN), PICK + PLACE + BACK),
 }
+# Of the cup and the tray, in each take.
+LAYOUTS = np.array([GRASP, RELEASE]) + np.array(
+    [[[0, 0, 0], [0, 0, 0]], [[0.06, 0.04, 0], [-0.05, 0, 0]], [[-0.04, 0.06, 0], [0.02, -0.06, 0]]]
+)
 
 
 def take_of(name, space, rng):
@@ -42,6 +46,30 @@ def take_of(name, space, rng):
         return np.column_stack([take[:, :3], np.tile(FACING.as_quat(), (len(take), 1)), take[:, 3]])
     turns = Rotation.from_quat(np.tile(FACING.as_quat(), (len(take), 1)))
     return np.column_stack([ik.follow(ur5e(), UR5E_HOME, take[:, :3], turns, 1.0)[0], take[:, 3]])
+
+
+def carrying_take(cup, tray, rng):
+    """A pose take that puts a cup on a tray. The tool holds the cup at its centre."""
+    rows = [(HOME, OPEN), (cup + UP, OPEN), (cup, OPEN), (cup, CLOSED), (cup + UP, CLOSED)]
+    rows += [(tray + UP, CLOSED), (tray, CLOSED), (tray, OPEN), (tray + UP, OPEN), (HOME, OPEN)]
+    places = [[*place, opening] for place, opening in rows]
+    legs, dwells = (
+        [1.4, 1, 0.3, 0.8, 1.2, 0.8, 0.3, 0.8, 1.2],
+        [0, 0.4, 0.5, 0, 0, 0.4, 0.5, 0, 0.2],
+    )
+    take = guided_take(places, legs, dwells, rng)
+    take[:, :3] += rng.normal(0, 0.0003, (len(take), 3))
+    return np.column_stack([take[:, :3], np.tile(FACING.as_quat(), (len(take), 1)), take[:, 3]])
+
+
+@cache
+def carrying_skill():
+    rng, shown = np.random.default_rng(0), []
+    for cup, tray in LAYOUTS:
+        take = carrying_take(cup, tray, rng)
+        objects = {"cup": cup, "tray": tray}
+        shown.append(Demonstration(np.arange(len(take)) / RATE, take, POSE, objects=objects))
+    return Skill.learn(shown)
 
 
 @cache

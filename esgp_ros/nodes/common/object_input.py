@@ -1,6 +1,6 @@
 """The objects' poses: from `objects/NAME`, or else from the TF frame of that name."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -36,8 +36,13 @@ class ObjectInput:
         self._frame = ""
         self._timer: Any = None
 
-    def listen(self, names: Iterable[str]) -> None:
+    def listen(self, names: Collection[str]) -> None:
         """To these too. A name that cannot be a topic may still be a frame."""
+        if names and self._source.topic == "joint_states":
+            raise EsgpError(
+                "objects need the tool's pose, and not joints: set source to tool_pose, which the "
+                "executor makes from joint_states, and gripper to the gripper's joint"
+            )
         for name in set(names) - self._names:
             self._names.add(name)
             self._timer = self._timer or self._node.every(_TF_PERIOD, self._look_up, steady=True)

@@ -1,4 +1,4 @@
-"""The input of the learner and the generator: one of five topics, as readings in one frame."""
+"""The input of the learner and the generator: one of six topics, as readings in one frame."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -28,6 +28,7 @@ MESSAGES = {
     "marker/pose": PoseWithCovarianceStamped,
     "markers": PoseArray,
     "pose": PoseStamped,
+    "tool_pose": PoseStamped,
     "joint_states": JointState,
 }
 
@@ -72,7 +73,7 @@ class Source:
         self.frames, self._frame = Frames(node, frame_settings), frame_settings.frame
         self._heard_own_joints = False
         self._gripper = Gripper(node, self._settings.gripper) if self._settings.gripper else None
-        topic = self._settings.source
+        self.topic = topic = self._settings.source
         self._topic = node.listen(MESSAGES[topic], topic, on_message, qos.sensor(depth))
 
     def drain(self) -> int:

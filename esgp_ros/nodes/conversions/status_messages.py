@@ -12,6 +12,7 @@ from esgp_ros.live.reports import (
     GeneratorState,
     Result,
 )
+from esgp_ros.nodes.conversions.obstacle_messages import obstacles_from_json, obstacles_to_json
 
 
 def generator_values(report: GeneratorReport) -> dict[str, object]:
@@ -27,6 +28,8 @@ def generator_values(report: GeneratorReport) -> dict[str, object]:
         "from_start": report.from_start,
         "region": json.dumps(report.region),
         "refusals": report.refusals,
+        "obstacles": obstacles_to_json(report.obstacles),
+        "reason": report.reason,
     }
 
 
@@ -48,6 +51,8 @@ def to_generator_report(status: Any) -> GeneratorReport:
             from_start=float(finite_array(values.get("from_start", 0), "from_start", ())),
             region={name: tuple(finite_array(region[name], name, (2,))) for name in region},
             refusals=int(values.get("refusals", 0)),
+            obstacles=obstacles_from_json(values.get("obstacles", "")),
+            reason=values.get("reason", ""),
         )
     except (ValueError, TypeError, LookupError, EsgpError) as error:
         raise EsgpError(f"the generator's status is malformed: {error}") from error

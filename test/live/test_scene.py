@@ -1,0 +1,192 @@
+"""Objects and obstacles, from their sightings to an ideal UR5e's motion."""
+
+import numpy as np
+import pytest
+from support.bench import Bench
+from support.guided import GRASP, HOME, RELEASE, UP, carrying_skill, guided_skill
+
+from esgp_ros import Box, EsgpError, Sphere
+from esgp_ros.geometry.transform import Transform
+from esgp_ros.live.reports import GeneratorState, Result
+from esgp_ros.live.scene import SceneSettings
+from esgp_ros.live.sightings import Sighting
+
+CUP, TRAY = GRASP + np.array([0.03, 0.08, 0]), RELEASE + np.array([-0.04, -0.05, 0])
+ASIDE = np.array([0.05, -0.03, 0])
+ON_THE_WAY = (CUP + TRAY) / 2 + UP
+
+
+class Table(Bench):
+    """The objects are seen with 1 mm of noise, and a closed gripper carries the cup."""
+
+    def __init__(self, mode="on_request", **limits):
+        self.places, self.rng = {"cup": CUP, "tray": TRAY}, np.random.default_rng(0)
+        self.stamps, self.shown = set(), None
+        super().__init__({"carry": carrying_skill()}, mode, **limits)
+        self.scene = self.follower.scene
+
+    def step(self, _):
+        arm = self.arm
+        if arm.opening < 0.002 and np.linalg.norm(arm.tip - self.places["cup"]) < 0.02:
+            self.places["cup"] = arm.tip
+        for name, place in self.places.items():
+            seen = Sighting(arm.now, arm.now, self.rng.normal(place, 0.001))
+            self.pair.follower.scene.seen.add(name, seen)
+        tip = arm.chain.forward(arm.pose)
+        own = [*Transform(tip[:3, :3], tip[:3, 3]).values, arm.opening]
+        super().step(np.array(own) if self.shown is None else self.shown)
+        if self.pair.follower.state is GeneratorState.PLAYING:
+            self.stamps.add(self.pair.follower.report.stamp)
+
+    def until(self, condition):
+        for _ in range(600):
+            self.wait(0.05)
+            if condition():
+                return
+        pytest.fail("it never came about")
+
+    def assert_carried(self, cup, tray):
+        assert self.finish() is Result.SUCCEEDED, self.execution.report.reason
+        for is_closing, tip in self.grips:
+            assert np.linalg.norm(tip - (cup if is_closing else tray)) < 0.005
+        assert {is_closing for is_closing, _ in self.grips} == {True, False}
+
+
+def test_neither_jitter_nor_a_carried_object_changes_the_plan():
+    table = Table()
+    table.pair.run()
+    table.assert_carried(CUP, TRAY)
+    assert len(table.stamps) == 1
+    assert np.linalg.norm(table.places["cup"] - TRAY) < 0.005
+
+
+@pytest.mark.parametrize("frames", [1, 12], ids=["put down elsewhere", "slid"])
+def test_objects_that_move_before_they_are_reached_are_followed(frames):
+    table = Table()
+    table.pair.run()
+    table.wait(0.5)
+    for share in np.arange(1, frames + 1) / frames:
+        table.places["cup"] = CUP + share * ASIDE
+        table.wait(0.05)
+    table.until(lambda: table.places["cup"][2] > CUP[2] + 0.02)
+    table.places["tray"] = TRAY - ASIDE
+    table.assert_carried(CUP + ASIDE, TRAY - ASIDE)
+
+
+def test_the_default_workspace_goes_with_an_object():
+    table, moved = Table(margin=0.02), TRAY + np.array([0, -0.08, 0])
+    table.pair.run()
+    table.wait(1)
+    table.places["tray"] = moved
+    table.assert_carried(CUP, moved)
+
+
+def test_a_missing_stale_far_or_unknown_object_is_refused_by_name():
+    table = Table()
+    for change, words in (
+        (lambda: table.places.pop("tray"), "'tray' is stale"),
+        (table.scene.seen.clear, "'tray' has not been seen"),
+        (lambda: table.places.update(tray=TRAY + 3), "'tray'"),
+        (lambda: table.scene.configure(SceneSettings(("try=0,0,0",))), "no skill has .* 'try'"),
+    ):
+        change()
+        table.wait(2.1)
+        with pytest.raises(EsgpError, match=words):
+            table.pair.run()
+    assert np.linalg.norm(table.tips - HOME, axis=1).max() < 1e-9
+
+
+def test_an_object_that_is_taken_away_stops_the_run_until_it_is_back():
+    table = Table()
+    table.pair.run()
+    table.wait(0.8)
+    table.places["cup"] = CUP + 3
+    assert table.finish() is Result.FAILED
+    assert "'cup'" in table.execution.report.reason
+    with pytest.raises(EsgpError, match="'cup'"):
+        table.pair.run()
+    table.places["cup"] = CUP + ASIDE
+    table.assert_still(1.5)
+    table.pair.run()
+    table.assert_carried(CUP + ASIDE, TRAY)
+
+
+def test_a_place_that_is_given_holds_for_its_run_whatever_is_seen():
+    table = Table()
+    table.scene.given = {"tray": TRAY + ASIDE}
+    table.pair.run()
+    table.scene.given = {"tray": TRAY - ASIDE}
+    table.wait(1)
+    table.scene.given = {}
+    table.assert_carried(CUP, TRAY + ASIDE)
+
+
+@pytest.mark.parametrize("delay", [0, 1.0], ids=["before the run", "during it"])
+def test_the_tool_goes_round_an_obstacle(delay):
+    table, ball = Table(), Sphere(ON_THE_WAY, 0.02)
+    if not delay:
+        table.scene.set_obstacles([ball])
+    table.pair.run()
+    table.wait(delay)
+    table.scene.set_obstacles([ball])
+    table.assert_carried(CUP, TRAY)
+    assert 0.048 < ball.distance(table.tips).min() < 0.08
+
+
+def test_a_detour_does_not_widen_the_default_workspace():
+    table = Table(margin=0.02)
+    table.scene.set_obstacles([Box(ON_THE_WAY - UP, [0.6, 0.01, 0.26])])
+    with pytest.raises(EsgpError, match="outside the taught region"):
+        table.pair.run()
+
+
+def test_an_obstacle_with_no_way_round_stops_the_arm():
+    table, lid = Table(), Sphere(TRAY, 0.03, "lid")
+    table.pair.run()
+    table.wait(2)
+    table.scene.set_obstacles([lid])
+    assert table.finish() is Result.FAILED
+    assert "the sphere 'lid'" in table.execution.report.reason
+    table.scene.set_obstacles([])
+    table.assert_still(1)
+    table.pair.run()
+    table.assert_carried(CUP, TRAY)
+
+
+def test_the_way_back_to_a_start_is_checked_too():
+    table = Table()
+    table.pair.run()
+    table.until(lambda: table.grips and not table.grips[-1][0])
+    table.execution.disable("it was stopped", table.arm.now)
+    table.finish()
+    table.follower.reset()
+    table.execution.enable(table.arm.now)
+    table.wait(0.5)
+    table.scene.set_obstacles([Sphere(ON_THE_WAY, 0.02, "vase")])
+    with pytest.raises(EsgpError, match="'vase' is in the arm's way to the start"):
+        table.pair.run()
+
+
+def test_a_joint_skill_is_not_played_among_obstacles():
+    bench = Bench({"pick": guided_skill("pick")})
+    bench.follower.scene.set_obstacles([Sphere(GRASP + 1, 0.02)])
+    with pytest.raises(EsgpError, match="obstacles need a skill of one position or pose"):
+        bench.pair.run()
+
+
+def test_a_forecast_follows_an_object_and_an_obstacle_holds_the_arm():
+    table = Table("follow")
+    motion = carrying_skill().demonstrations_for(table.places)[0].points
+
+    def show(points):
+        for table.shown in points:
+            table.wait(0.05)
+        return table.follower.output.points[:, :3]
+
+    assert np.linalg.norm(show(motion[:20]) - TRAY, axis=1).min() < 0.02
+    table.places["tray"] = TRAY + ASIDE
+    assert np.linalg.norm(show(motion[20:30]) - TRAY - ASIDE, axis=1).min() < 0.02
+    table.scene.set_obstacles([Sphere(ON_THE_WAY, 0.03, "vase")])
+    show(motion[30:40])
+    assert table.follower.state is GeneratorState.BLOCKED
+    assert table.execution.report.reason == "the sphere 'vase' is in the way"
