@@ -53,12 +53,12 @@ class Arm:
         self._report = report
 
     def check_clear(self, path: JointPath) -> None:
-        """For a way of the executor's own, since the generator has checked only its plan."""
+        """For a way that the generator has not checked: to a start, or behind a person."""
         if obstacles := self._report.obstacles:
             # The way that the arm came may skirt an obstacle.
             nearer = replace(obstacles, clearance=max(obstacles.clearance - _PLAN_MISS, 0.0))
             if solid := nearer.blocking(unmap_positions(path.tips, self._settings)):
-                raise EsgpError(f"{solid} is in the arm's way to the start")
+                raise EsgpError(f"{solid} is in the arm's way")
 
     def admit(self, parts: Sequence[Trajectory], origin: int, is_live: bool) -> Route:
         """A trajectory's parts as a route. Raises if the arm must not take it."""

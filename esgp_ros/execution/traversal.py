@@ -151,7 +151,10 @@ class Traversal:
             top_pace = min(max(1 + behind / HORIZON, 1 / _CATCH_UP), _CATCH_UP)
         phases = route.phases_between(phase, max(min(route.end, phase + seconds), phase + FADE))
         poses = self._arm.solve(route, phases, pose, self._is_live)
-        return self._arm.path(phases, poses, pose, slope, top_pace)
+        path = self._arm.path(phases, poses, pose, slope, top_pace)
+        if self._is_live:
+            self._arm.check_clear(path)
+        return path
 
     def _adopt(self, path: JointPath) -> JointPath:
         self._path, self._solved_for = path, self.route

@@ -83,26 +83,13 @@ class Follower:
 
     @property
     def state(self) -> GeneratorState:
-        motion = self._motion
         if self._playback:
             return self._playback.state
-        if motion is None:
-            return GeneratorState.IDLE
-        if self.observer.awaited is not Awaited.NOTHING:
-            return GeneratorState.FINISHED
-        if motion.forecast and not motion.is_familiar:
-            return GeneratorState.UNFAMILIAR
-        if self._steady_clock() - self._heard_at > self._settings.stale_after:
-            return GeneratorState.FINISHED if motion.session.finished else GeneratorState.STALE
-        if motion.forecast and self.mode != "complete":
-            return GeneratorState.BLOCKED if self._obstruction else GeneratorState.FOLLOWING
-        return GeneratorState.WARMING_UP
+        return self.observer.state(self._steady_clock() - self._heard_at)
 
     @property
     def report(self) -> GeneratorReport:
-        reason = (
-            self._playback.reason if self._playback else self._obstruction or self.observer.lack
-        )
+        reason = self._playback.reason if self._playback else self.observer.reason
         report = self._run.report(self.state, self.output)
         return replace(report, obstacles=self.scene.obstacles, reason=reason)
 
@@ -205,11 +192,6 @@ class Follower:
         self._play(playback, has_executor)
         return playback
 
-    @property
-    def _obstruction(self) -> str:
-        """A forecast is a person's motion, so it is not bent round an obstacle."""
-        return self.scene.obstruction(self.output) if self._run else ""
-
     def _check_is_free(self, has_executor: bool) -> None:
         is_playing = self.state is GeneratorState.PLAYING and not self._executor.awaits_approach
         if is_playing or (has_executor and self._executor.state is ExecutorState.MOVING):
@@ -260,8 +242,11 @@ class Follower:
             self._run.head_start = min(motion.travel, 2 * self._settings.min_travel)
         if playback := self._playback:
             self._run.cover(playback.library, observer.space, playback.objects)
-        elif motion and self._run:
-            self._run.cover(motion.library, observer.space, motion.objects)
+        elif motion and self._run and (output := self.output):
+            self._run.cover(motion.library, output.space, motion.objects)
+            # A forecast keeps in step with a person, so it is not bent round an obstacle.
+            if observer.awaited is Awaited.NOTHING and (reason := self.scene.obstruction(output)):
+                self._abandon(reason)
 
     def _set_off(self, motion: LiveMotion) -> None:
         if self.mode != "complete":
@@ -271,16 +256,20 @@ class Follower:
         try:
             self._play(on_cue(motion, self.observer.request, self.scene), has_executor=False)
         except EsgpError as error:
-            self.observer.awaited, self.observer.lack = Awaited.REST, str(error)
-            self._motion = self.observer.motion = None
+            self._abandon(str(error))
 
     def _play(self, playback: Playback, has_executor: bool) -> None:
         self._playback, self._stopped = playback, None
-        self.observer.awaited, self.observer.lack = Awaited.PLAYBACK, ""
+        self.observer.awaited, self.observer.reason = Awaited.PLAYBACK, ""
         playback.begin(self._run.begin(playback.stamped), has_executor)
         self._run.cover(playback.library, self.observer.space, playback.objects)
         playback.hear(self._executor)
         self._claim_goal(playback.skill)
+
+    def _abandon(self, reason: str) -> None:
+        self.observer.abandon(reason)
+        self._motion = None
+        self._run.end()
 
     def _drop_run(self) -> None:
         self._playback = self._stopped = None

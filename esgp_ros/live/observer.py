@@ -11,6 +11,7 @@ from esgp_ros.live import taught
 from esgp_ros.live.follower_settings import FollowSettings
 from esgp_ros.live.live_motion import LiveMotion
 from esgp_ros.live.outliers import Observation, Reason
+from esgp_ros.live.reports import GeneratorState
 from esgp_ros.live.request import Request
 from esgp_ros.live.rest import RestDetector
 from esgp_ros.live.scene import Scene
@@ -33,13 +34,13 @@ class Observer:
     Attributes:
         motion: the one under way while nothing is `awaited`, and else the last, if it finished.
         is_catching_up: whether to put off all but a motion's first forecast.
-        lack: why no motion can begin, if the objects are the reason.
+        reason: why there is no motion, if objects or obstacles are the cause.
     """
 
     def __init__(
         self, library: SkillLibrary, settings: FollowSettings, request: Request, scene: Scene
     ) -> None:
-        self.library, self.lack = library, ""
+        self.library, self.reason = library, ""
         self.next_library: SkillLibrary | None = None
         self.request = request
         self.motion: LiveMotion | None = None
@@ -74,6 +75,21 @@ class Observer:
         if self.awaited is Awaited.NOTHING:
             return self.motion is None or bool(rest and rest.is_at_rest and not rest.has_moved)
         return self.awaited is not Awaited.PLAYBACK
+
+    def state(self, silence: float) -> GeneratorState:
+        """After so many seconds with no point."""
+        motion = self.motion
+        if motion is None:
+            return GeneratorState.IDLE
+        if self.awaited is not Awaited.NOTHING:
+            return GeneratorState.FINISHED
+        if motion.forecast and not motion.is_familiar:
+            return GeneratorState.UNFAMILIAR
+        if silence > self._settings.stale_after:
+            return GeneratorState.FINISHED if motion.session.finished else GeneratorState.STALE
+        if motion.forecast and self._settings.mode != "complete":
+            return GeneratorState.FOLLOWING
+        return GeneratorState.WARMING_UP
 
     def observe(self, reading: Reading) -> tuple[bool, Reason | None]:
         """Whether a point was accepted, and why the stream broke, if it did.
@@ -113,7 +129,13 @@ class Observer:
             else:
                 motion.heed(self._scene)
         except EsgpError as error:
-            self.motion, self.lack = None, str(error)
+            self.abandon(str(error))
+
+    def abandon(self, reason: str) -> None:
+        """Give up the motion. If the hand has set off, the next waits until it has rested."""
+        if not self.is_between_motions:
+            self.awaited = Awaited.REST
+        self.motion, self.reason = None, reason
 
     def restart(self) -> None:
         """The next point begins a new motion."""
@@ -182,9 +204,9 @@ class Observer:
     def _new_motion(self) -> LiveMotion | None:
         chosen = taught.narrowed(self.library, self.request.settings.skill)
         try:
-            (usable, objects), self.lack = self._scene.usable(chosen), ""
+            (usable, objects), self.reason = self._scene.usable(chosen), ""
         except EsgpError as error:
-            self.lack = str(error)
+            self.reason = str(error)
             return None
         return LiveMotion(usable, objects, self.space, self._settings.warm_up, self.request)
 

@@ -31,7 +31,6 @@ class GeneratorState(_Word):
     PLAYING = "playing"
     UNFAMILIAR = "unfamiliar"
     STALE = "stale"
-    BLOCKED = "blocked"
     STOPPED = "stopped"
     FINISHED = "finished"
 

@@ -55,7 +55,6 @@ class Scene:
         self.given: Objects = {}
         self.obstacles = Obstacles()
         self._now, self._fault = now, ""
-        self._checked: tuple[object, object, str] = (None, None, "")
 
     def configure(self, settings: SceneSettings) -> None:
         self.given = settings.places
@@ -74,17 +73,14 @@ class Scene:
             raise EsgpError(self._fault)
         return self.obstacles
 
-    def obstruction(self, motion: StampedMotion | None) -> str:
+    def obstruction(self, motion: StampedMotion) -> str:
         """Why the tool must not make `motion` as it is, or "" if it may."""
-        if self._fault or not (motion and self.obstacles):
-            return self._fault
-        if self._checked[:2] != (motion, self.obstacles):
-            try:
-                solid = self.obstacles.blocking(motion.points[:, tool_columns(motion.space)])
-                self._checked = motion, self.obstacles, f"{solid} is in the way" if solid else ""
-            except EsgpError as error:
-                return str(error)
-        return self._checked[2]
+        try:
+            obstacles = self.all_obstacles()
+            solid = obstacles and obstacles.blocking(motion.points[:, tool_columns(motion.space)])
+        except EsgpError as error:
+            return str(error)
+        return f"{solid} is in the way" if solid else ""
 
     def check_known(self, names: Iterable[str]) -> None:
         for name in names:

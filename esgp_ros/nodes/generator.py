@@ -35,7 +35,6 @@ _BUSY = (GeneratorState.WARMING_UP, GeneratorState.FOLLOWING, GeneratorState.PLA
 _LEVELS = {
     GeneratorState.STALE: DiagnosticStatus.STALE,
     GeneratorState.UNFAMILIAR: DiagnosticStatus.WARN,
-    GeneratorState.BLOCKED: DiagnosticStatus.WARN,
 }
 # Seconds between previews and between repeats of a lost plan, and for an executor to decide.
 _REPEAT, _PATIENCE = 0.25, 15.0
@@ -226,6 +225,8 @@ class Generator(EsgpNode):
                 self._publish()
             if follower.mode == "on_request":
                 self._outputs.preview(follower.preview)
+            elif reason := follower.report.reason:
+                self.get_logger().warning(reason, throttle_duration_sec=5.0)
 
     def _publish(self) -> None:
         follower = self._follower

@@ -163,7 +163,7 @@ def test_the_way_back_to_a_start_is_checked_too():
     table.execution.enable(table.arm.now)
     table.wait(0.5)
     table.scene.set_obstacles([Sphere(ON_THE_WAY, 0.02, "vase")])
-    with pytest.raises(EsgpError, match="'vase' is in the arm's way to the start"):
+    with pytest.raises(EsgpError, match="'vase' is in the arm's way"):
         table.pair.run()
 
 
@@ -181,12 +181,24 @@ def test_a_forecast_follows_an_object_and_an_obstacle_holds_the_arm():
     def show(points):
         for table.shown in points:
             table.wait(0.05)
-        return table.follower.output.points[:, :3]
+        return table.follower.output and table.follower.output.points[:, :3]
 
     assert np.linalg.norm(show(motion[:20]) - TRAY, axis=1).min() < 0.02
     table.places["tray"] = TRAY + ASIDE
     assert np.linalg.norm(show(motion[20:30]) - TRAY - ASIDE, axis=1).min() < 0.02
     table.scene.set_obstacles([Sphere(ON_THE_WAY, 0.03, "vase")])
-    show(motion[30:40])
-    assert table.follower.state is GeneratorState.BLOCKED
+    show(motion[30:])
+    assert table.finish() is Result.FAILED
     assert table.execution.report.reason == "the sphere 'vase' is in the way"
+    assert not table.grips
+
+
+def test_an_arm_that_lags_stops_for_an_obstacle_that_the_hand_has_passed():
+    table, vase = Table("follow", max_speed=0.03), Sphere(ON_THE_WAY, 0.02, "vase")
+    for point in carrying_skill().demonstrations_for(table.places)[0].points:
+        table.shown = point
+        table.wait(0.05)
+    table.scene.set_obstacles([vase])
+    assert table.finish() is Result.FAILED
+    assert "'vase' is in the arm's way" in table.execution.report.reason
+    assert vase.distance(table.tips).min() > 0.045
