@@ -96,6 +96,20 @@ class Space:
     def columns(self, kind: Kind) -> list[int]:
         return [column for column, own in enumerate(self.kinds) if own == kind]
 
+    def channels(self, names: Sequence[str]) -> tuple[str, ...]:
+        """Those that `names` stand for, in this space's order. Each is a channel or a marker."""
+        for name in names:
+            if not any(_is_under(own, name) for own in self.names):
+                markers = dict.fromkeys(own.rpartition(".")[0] or own for own in self.names)
+                raise EsgpError(
+                    f"there is no marker or channel {name!r}; choose from {', '.join(markers)}"
+                )
+        return tuple(own for own in self.names if any(_is_under(own, name) for name in names))
+
+    def only(self, channels: Sequence[str]) -> "Space":
+        kinds = tuple(self.kinds[self.names.index(name)] for name in channels)
+        return Space(tuple(channels), kinds, self.frame)
+
     def take(self, points: Array, source: "Space") -> Array:
         """Pick this space's channels, by name, from `points` (..., channels) given in `source`."""
         if self.frame and source.frame and self.frame != source.frame:
@@ -114,3 +128,7 @@ class Space:
                 f"but the points have {len(source.names)} ({', '.join(source.names)})"
             )
         return points[..., np.array(taken)]
+
+
+def _is_under(channel: str, name: str) -> bool:
+    return channel == name or channel.startswith(f"{name}.")

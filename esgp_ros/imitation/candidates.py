@@ -32,6 +32,10 @@ class Candidates:
         return next(iter(self.forecasters.values())).normalization.space
 
     @property
+    def observed_space(self) -> Space:
+        return next(iter(self.forecasters.values())).normalization.seen.space
+
+    @property
     def rate(self) -> float:
         return next(iter(self.forecasters.values())).rate
 
@@ -68,8 +72,11 @@ class Candidates:
         return Candidates(forecasters)
 
     def checked(self, values: ArrayLike, what: str, shape: tuple[None, ...] = ()) -> Array:
-        """A user's point, or with a `shape` an array of them."""
-        points = finite_array(values, what, (*shape, len(self.space.names)))
+        """A user's observed point, or with a `shape` an array of them."""
+        names = self.observed_space.names
+        if len(names) < len(self.space.names):
+            what += f", of the observed {', '.join(names)},"
+        points = finite_array(values, what, (*shape, len(names)))
         if np.abs(points).max(initial=0) > LARGEST:
             raise EsgpError(f"{what} holds a number over the limit of {LARGEST:g}")
         return points

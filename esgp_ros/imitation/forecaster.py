@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.angles import TURN
 from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.obstacles import Obstacles
@@ -51,11 +52,11 @@ class Forecaster:
 
     def plan_errors(self, points: Array) -> Array:
         units = self.normalization
-        return plan_errors(self.model, units.flatten_motion(points), units.scale * units.arm)
+        return plan_errors(self.model, units.flatten_motion(points), units.measure)
 
     def turned_to(self, start: Array) -> "Forecaster":
         """For a motion whose `start` (d,) has joints whole turns away from those of the takes."""
-        units = self.normalization
+        whole, units = self.normalization, self.normalization.seen
         if Kind.JOINT not in units.space.kinds:
             return self
         flat, centre = units.flatten_motion(start[None])[0], units.centre.copy()
@@ -66,16 +67,19 @@ class Forecaster:
                 options = {n: flat - n * turn / units.scale for n in counts}
                 turns = max(options, key=lambda n: self.model.start_density(options[n]))
                 flat, centre = options[turns], centre + turns * turn
-        return replace(self, normalization=replace(units, centre=centre))
+        shifted = whole.centre.copy()
+        shifted[whole.is_observed] = centre
+        return replace(self, normalization=replace(whole, centre=shifted))
 
     def after(self, motion: Motion | None, point: Array, covariance: Array | None) -> Motion:
         """`motion`, or a new one, after `point` (d,) with the sensor's `covariance`."""
-        noise = 0.0 if covariance is None else self.normalization.variance(covariance)
-        flat = self.normalization.flatten(point[None], near=motion.position if motion else None)[0]
+        units = self.normalization.seen
+        noise = 0.0 if covariance is None else units.variance(covariance)
+        flat = units.flatten(point[None], near=motion.seen if motion else None)[0]
         return motion.after(flat, noise) if motion else self.model.begin(flat, noise)
 
     def first_evidence(self, motion: Motion) -> Evidence:
-        log_volume = float(np.log(self.normalization.scale).sum())
+        log_volume = float(np.log(self.normalization.seen.scale).sum())
         return Evidence.of(self.model, motion, self.calibration.scale(0.0), log_volume)
 
     def forecast(self, motion: Motion, steering: Steering) -> Forecast:
@@ -94,6 +98,10 @@ class Forecaster:
 
     def plan(self, motion: Motion, steering: Steering, obstacles: Obstacles) -> Plan:
         units = self.normalization
+        if obstacles and units.observed:
+            raise EsgpError(
+                "a response keeps in step with its partner, so it cannot avoid obstacles"
+            )
         path = steering.trajectory(units, self.model, motion, is_plan=True)
         contacts = self.objects.contacts(path.stations) if self.objects else {}
         plan = Plan(

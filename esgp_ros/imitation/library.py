@@ -70,6 +70,10 @@ class SkillLibrary(Mapping[str, Skill]):
         return next(iter(self.values())).space
 
     @property
+    def observed_space(self) -> Space:
+        return self._candidates.observed_space
+
+    @property
     def rate(self) -> float:
         return next(iter(self.values())).rate
 
@@ -162,4 +166,5 @@ def _model_files(folder: Path) -> dict[str, Path]:
 
 def _layout(skill: Skill) -> str:
     frame = f" in frame {skill.space.frame!r}" if skill.space.frame else ""
-    return f"channels {', '.join(skill.space.names)}{frame} at {skill.rate:g} Hz"
+    seen = f", observing {', '.join(skill.observed_space.names)}" if skill.settings.observed else ""
+    return f"channels {', '.join(skill.space.names)}{frame} at {skill.rate:g} Hz{seen}"

@@ -37,7 +37,7 @@ class Session:
         self._candidates = candidates.placed(objects)
         # Kept only if an object can move, since the points are then seen anew.
         self._seen: list[tuple[Array, Array | None]] = []
-        self._space, self._rate = candidates.space, candidates.rate
+        self._space, self._rate = candidates.observed_space, candidates.rate
         self._resampler = Resampler(self._rate, self._space)
         self._steering = Steering(self._rate)
         self._awaited = warm_up
@@ -93,7 +93,8 @@ class Session:
         forecasters = self._candidates.forecasters.values()
         if goal is not None and all(one.model.end is None for one in forecasters):
             raise EsgpError(NO_END)
-        return self._adopt(Steering.checked(self._space, self._rate, goal, via, speed, horizon))
+        space = self._skills.space
+        return self._adopt(Steering.checked(space, self._rate, goal, via, speed, horizon))
 
     def update_objects(self, objects: GivenObjects) -> Forecast | None:
         """Some objects have moved. One that the hand has reached may be in it, and is ignored."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from numpy.typing import ArrayLike
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
 from esgp_ros.geometry.objects import GivenObjects, checked_objects
@@ -42,9 +42,14 @@ class Skill:
         *,
         rhythmic: bool = False,
         latent_input: bool = False,
+        observed: Iterable[str] | None = (),
     ) -> "Skill":
-        """Learn, and calibrate, from demonstrations or from arrays (n, d) sampled at `rate` Hz."""
-        settings = SkillSettings(float(rate), int(seed), bool(rhythmic), bool(latent_input))
+        """Learn, and calibrate, from demonstrations or from arrays (n, d) sampled at `rate` Hz.
+
+        `observed` names a partner's markers or channels. Prefixes then hold those alone.
+        """
+        names = (observed,) if isinstance(observed, str) else tuple(map(str, observed or ()))
+        settings = SkillSettings(float(rate), int(seed), bool(rhythmic), bool(latent_input), names)
         return cls._taught(listed(demonstrations), settings)
 
     @property
@@ -58,6 +63,11 @@ class Skill:
     @property
     def space(self) -> Space:
         return self._forecaster.normalization.space
+
+    @property
+    def observed_space(self) -> Space:
+        """That of a prefix: the partner's channels, or else all."""
+        return self._candidates.observed_space
 
     @property
     def demonstrations(self) -> tuple[Demonstration, ...]:
@@ -116,7 +126,7 @@ class Skill:
 
     def plan_errors(self, motion: ArrayLike, *, objects: GivenObjects = None) -> Array:
         """As in the report, but for the recorded `motion` (n, d), which is at `rate`."""
-        points = self._candidates.checked(motion, "the motion", (None,))
+        points = finite_array(motion, "the motion", (None, len(self.space.names)))
         return self._forecaster.placed(checked_objects(objects)).plan_errors(points)
 
     def demonstrations_for(self, objects: GivenObjects) -> tuple[Demonstration, ...]:

@@ -10,6 +10,7 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.forecaster import Forecaster
 from esgp_ros.imitation.objects import TaughtObjects, layouts_of
+from esgp_ros.imitation.partners import observed_channels
 from esgp_ros.imitation.report import Report
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.model import calibration, learning
@@ -35,7 +36,7 @@ def train(
     if not settings.rhythmic:
         takes = [takes[index] for index in learning.evenly(len(takes), learning.MOST_TAKES)]
     units, (model, checked, misfits), objects = _learned(takes, settings, parameters)
-    dims, scale = len(units.scale), units.scale * units.arm
+    dims, scale = len(units.scale), units.measure
     calibrated = calibration.Calibration.of(checked, dims)
     forecaster = Forecaster(units, model, calibrated, settings.rate, objects)
     errors = [np.sqrt(np.square(take[0].errors * scale).sum(axis=1).mean()) for take in checked]
@@ -56,17 +57,22 @@ def _learned(
     takes: list[Demonstration], settings: SkillSettings, parameters: Parameters
 ) -> tuple[Normalization, learning.Learned, TaughtObjects | None]:
     space, motions, fit = takes[0].space, [one.points for one in takes], None
+    observed = observed_channels(space, settings.observed)
     if any(one.objects for one in takes):
         if settings.rhythmic:
             raise EsgpError("objects are for motions that end; a rhythmic skill cannot use them")
+        if observed:
+            raise EsgpError("a skill follows objects or responds to a partner, but cannot do both")
         names, layouts = layouts_of(takes)
         fit = fit_frames(motions, layouts, space, parameters)
     central = centred(fit, motions) if fit else motions
-    units = Normalization.around(central, space)
+    units = Normalization.around(central, space, observed)
     flat = [units.flatten_motion(motion) for motion in central]
     if settings.rhythmic:
         return units, learning.learn_periodic(flat, settings.seed), None
-    learner = learning.Learner(flat, units.arm, settings.seed, settings.latent_input, parameters)
+    learner = learning.Learner(
+        flat, units.arm, units.is_observed, settings.seed, settings.latent_input, parameters
+    )
     if not fit:
         return units, learning.learn_point_to_point(learner), None
     learned, frames = learn_with_objects(learner, fit, motions, units)

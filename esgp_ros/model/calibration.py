@@ -76,9 +76,10 @@ class Calibration:
 def trials(model: Model, points: Array) -> list[Trial]:
     """Forecast the take `points` (n, d) from each share of it."""
     cuts = [max(WARM_UP, int(share * len(points))) for share in _SHOWN]
-    motion, results = model.begin(points[0], 0.0), []
+    shown = points[:, model.observed]
+    motion, results = model.begin(shown[0], 0.0), []
     for seen in range(2, max(cuts) + 1):
-        motion = motion.after(points[seen - 1], 0.0)
+        motion = motion.after(shown[seen - 1], 0.0)
         if seen in cuts:
             rest = points[seen:]
             forecast = motion.joined(motion.forecast(None, len(rest)))

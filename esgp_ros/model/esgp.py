@@ -34,6 +34,7 @@ class PointToPoint:
     Attributes:
         takes: warped, for plans.
         arm: (d,) which axes say where the arm is.
+        observed: (d,) which drive the reservoir. The others are the response to them.
         acceleration: the variance of the takes', for smoothing a noisier sensor.
         sharpest_turn: (d,) the largest change of velocity in one step of a take.
     """
@@ -43,6 +44,7 @@ class PointToPoint:
     readout: Readout
     takes: Takes
     arm: Array
+    observed: Array
     acceleration: float
     sharpest_turn: Array
 
@@ -53,29 +55,40 @@ class PointToPoint:
         warped: Takes,
         motions: list[Array],
         arm: Array,
+        observed: Array,
         latent_map: LatentMap | None,
         parameters: Parameters,
         seed: int,
     ) -> "PointToPoint":
         streams = np.random.SeedSequence(seed).spawn(3)
         for_reservoir, for_variations, for_readout = map(np.random.default_rng, streams)
-        patience = _longest_stop(even, arm, parameters) + FEWEST_STEPS
-        features = Features.random(even, arm, patience, latent_map, parameters, for_reservoir)
+        seen, own = even.along(observed), arm[observed]
+        patience = _longest_stop(seen, own, not observed.all(), parameters) + FEWEST_STEPS
+        features = Features.random(seen, own, patience, latent_map, parameters, for_reservoir)
         drawn = variations.draw(even, parameters, for_variations)
         return cls(
             parameters,
             features,
-            readout.train(even, drawn, features, parameters, for_readout),
+            readout.train(even, drawn, observed, features, parameters, for_readout),
             warped,
             arm,
-            float(smoothing.acceleration_variance(motions).mean()),
+            observed,
+            float(smoothing.acceleration_variance(motions)[observed].mean()),
             np.abs(np.concatenate([np.diff(motion, 2, axis=0) for motion in motions])).max(axis=0),
         )
 
     @cached_property
+    def seen(self) -> Takes:
+        return self.takes.along(self.observed)
+
+    @cached_property
+    def responds(self) -> bool:
+        return not self.observed.all()
+
+    @cached_property
     def taught_noise(self) -> float:
         """The variance that the GP has learned to see through, with a margin for its measuring."""
-        return 1.5 * float(self.takes.noise.mean()) + self.parameters.sensor_noise**2
+        return 1.5 * float(self.seen.noise.mean()) + self.parameters.sensor_noise**2
 
     @cached_property
     def ends(self) -> Array:
@@ -110,21 +123,33 @@ class PointToPoint:
 
     @cached_property
     def places(self) -> Array:
-        return np.asarray(self.takes.shapes[:, self.stops].mean(axis=0))
+        """A response has none: where it goes depends on what the partner has yet to do."""
+        return np.asarray(self.takes.shapes[:, [] if self.responds else self.stops].mean(axis=0))
 
     def joined(self, trajectory: Trajectory, velocity: Array) -> Trajectory:
-        return trajectory.turned(velocity, self.sharpest_turn, _INERTIA)
+        """Nothing is known of a response's `velocity`, so it may leave at any."""
+        return trajectory.turned(velocity, self._tolerated_turn, _INERTIA)
+
+    def padded(self, seen: Array) -> Array:
+        """(d,) from the observed axes, with 0 on the others."""
+        point = np.zeros(len(self.observed))
+        point[self.observed] = seen
+        return point
+
+    @cached_property
+    def _tolerated_turn(self) -> Array:
+        return np.where(self.observed, self.sharpest_turn, np.inf)
 
     def begin(self, point: Array, noise: float) -> "PointToPointMotion":
         excess = max(noise - self.taught_noise, 0)
-        hand = KalmanState(point, 0 * point, np.diag([excess, self.takes.speed**2 / len(point)]))
+        hand = KalmanState(point, 0 * point, np.diag([excess, self.seen.speed**2 / len(point)]))
         return PointToPointMotion(
             self, self.features.begin(point @ self.features.axes), hand, NoiseMeter((point,)), point
         )
 
     def start_density(self, point: Array) -> float:
         """A kernel on each take's start."""
-        starts, dims = self.takes.shapes[:, 0], len(point)
+        starts, dims = self.seen.shapes[:, 0], len(point)
         spread = np.sqrt(starts.var(axis=0).sum()) / len(starts) ** (1 / (dims + 4))
         variance = (spread**2 + self.features.rest_radius**2) / dims
         logs = student_density(
@@ -148,8 +173,14 @@ class PointToPointMotion:
     start: Array | None
 
     @property
-    def position(self) -> Array:
+    def seen(self) -> Array:
         return self.hand.position
+
+    @property
+    def position(self) -> Array:
+        if not self.model.responds:
+            return self.seen
+        return np.asarray(self.model.padded(self.seen) + self._futures[self._route(None), 0])
 
     @property
     def is_resting(self) -> bool:
@@ -165,8 +196,8 @@ class PointToPointMotion:
         parameters = self.model.parameters
         if self.start is not None or self.progress <= parameters.finished_from:
             return False
-        left = self.model.readout.futures(self._basis)[self._route(None)]
-        return bool(squared_norm(left).max() < _NEAR**2)
+        left = self._futures[self._route(None)]
+        return bool(squared_norm(left - left[0]).max() < _NEAR**2)
 
     def after(self, point: Array, noise: float) -> "PointToPointMotion":
         model, meter = self.model, self.meter.after(point)
@@ -182,8 +213,8 @@ class PointToPointMotion:
         allowed += self.hand.covariance[0, 0] ** 0.5 / model.features.speed
         if self.start is not None:
             # A hand that waits half way along is like a paused take, but no take starts there.
-            gap = squared_norm(model.takes.shapes[:, 0] - self.start).min() ** 0.5
-            if gap > allowed + 2 * model.takes.spread[0]:
+            gap = squared_norm(model.seen.shapes[:, 0] - self.start).min() ** 0.5
+            if gap > allowed + 2 * model.seen.spread[0]:
                 return False
         if model.readout.novelty(self._basis, self._nearest) <= parameters.novelty:
             return True
@@ -193,12 +224,12 @@ class PointToPointMotion:
 
     def forecast(self, goal: Target | None, steps: int) -> Trajectory:
         model, gp, route = self.model, self.model.readout, self._route(goal)
-        futures, near = gp.futures(self._basis), self._nearest
+        futures, near, origin = self._futures, self._nearest, model.padded(self.seen)
         # It lasts until a slow performance would be over too.
         length = np.sort(near.remaining)[int(model.parameters.slow_share * len(near.remaining))]
         spline = gp.spline[: max(math.ceil(length), FEWEST_STEPS) + 1]
-        points = self.position + spline @ futures[route]
-        points += _ramp(len(points)) * (self._end(self.position + futures[route, -1]) - points[-1])
+        points = origin + spline @ futures[route]
+        points += _ramp(len(points)) * (self._end(origin + futures[route, -1]) - points[-1])
 
         def deviations() -> Array:
             at_knots = near.residuals
@@ -219,7 +250,7 @@ class PointToPointMotion:
         tempo = latent.tempo if self.start is None else 0.0
         mix = planning.Mix.of(takes, self._route(goal), latent.coefficients, tempo)
         if self.start is not None:
-            station = mix.station_after(self.position - self.start)
+            station = mix.station_after(self.seen - self.start, model.observed)
         elif station is None:
             station = mix.station_near(self.position, latent.progress, takes)
         return planning.decode(
@@ -227,7 +258,7 @@ class PointToPointMotion:
         )
 
     def joined(self, trajectory: Trajectory) -> Trajectory:
-        return self.model.joined(trajectory, self.hand.velocity)
+        return self.model.joined(trajectory, self.model.padded(self.hand.velocity))
 
     @cached_property
     def _features(self) -> Array:
@@ -236,6 +267,10 @@ class PointToPointMotion:
     @cached_property
     def _basis(self) -> Array:
         return np.asarray(self.model.readout.inducing.basis(self._features[None])[0])
+
+    @cached_property
+    def _futures(self) -> Array:
+        return self.model.readout.futures(self._basis)
 
     @cached_property
     def _nearest(self) -> Prefixes:
@@ -274,10 +309,11 @@ def _ramp(count: int) -> Array:
     return smoothstep(np.linspace(0, 1, count))[:, None]
 
 
-def _longest_stop(takes: Takes, arm: Array, parameters: Parameters) -> float:
+def _longest_stop(takes: Takes, arm: Array, is_partner: bool, parameters: Parameters) -> float:
+    """A partner's last stop counts too, since the response may go on through it."""
     longest = 0.0
     for shape, intervals in zip(takes.shapes, takes.intervals, strict=True):
         spans = keypoints.stops(shape, intervals, arm, parameters.stop_speed)
-        inner = spans[(spans[:, 0] > 0) & (spans[:, 1] < len(intervals))]
+        inner = spans[(spans[:, 0] > 0) & ((spans[:, 1] < len(intervals)) | is_partner)]
         longest = np.diff(running_sum(intervals)[inner]).max(initial=longest)
     return max(float(longest), parameters.lead * takes.duration)

@@ -41,6 +41,7 @@ class Learner:
 
     motions: Sequence[Array]
     arm: Array
+    observed: Array
     seed: int
     latent_input: bool
     parameters: Parameters
@@ -68,7 +69,7 @@ class Learner:
             return None
         from esgp_ros.core.latent.continuous import learn_latent_map
 
-        takes = self.alignment.even
+        takes = self.alignment.even.along(self.observed)
         shares = takes.intervals / takes.intervals.sum(axis=1, keepdims=True)
         velocities = np.concatenate(np.diff(takes.shapes, axis=1) / shares[..., None])
         return learn_latent_map(np.concatenate(takes.shapes[:, :-1]), velocities, self.seed)
@@ -76,7 +77,8 @@ class Learner:
     def _trained(self, kept: Array, parameters: Parameters) -> PointToPoint:
         own = [self.motions[index] for index in np.flatnonzero(kept).tolist()]
         takes = self.alignment.even.only(kept), self.alignment.warped.only(kept)
-        return PointToPoint.trained(*takes, own, self.arm, self._latent_map, parameters, self.seed)
+        axes = self.arm, self.observed
+        return PointToPoint.trained(*takes, own, *axes, self._latent_map, parameters, self.seed)
 
 
 def learn_point_to_point(learner: Learner) -> Learned:

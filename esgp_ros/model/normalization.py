@@ -1,7 +1,7 @@
 """The flat, unit-free coordinates in which a model works."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,7 @@ class Normalization:
         centre, scale: (t,) for each tangent axis.
         references: (orientations, 4) r for each orientation.
         starts: (orientations, 4) where motions start, which settles the sign of a new one.
+        observed: the channels of a partner, to whom the others respond; none in a plain skill.
     """
 
     space: Space
@@ -37,14 +38,17 @@ class Normalization:
     scale: Array
     references: Array
     starts: Array
+    observed: tuple[str, ...] = ()
 
     @classmethod
-    def around(cls, motions: Sequence[Array], space: Space) -> "Normalization":
+    def around(
+        cls, motions: Sequence[Array], space: Space, observed: tuple[str, ...] = ()
+    ) -> "Normalization":
         frames = [_start_and_middle([m[:, part] for m in motions]) for part in space.quaternions]
         pairs: Array = np.array(frames).reshape(-1, 2, 4)
         starts, references = pairs[:, 0], pairs[:, 1]
         size = len(space.tangent_names)
-        unscaled = cls(space, np.zeros(size), np.ones(size), references, starts)
+        unscaled = cls(space, np.zeros(size), np.ones(size), references, starts, observed)
         flat = np.concatenate([unscaled.flatten_motion(motion) for motion in motions])
         for axes in unscaled.rotation_axes:
             if np.degrees(np.linalg.norm(flat[:, axes], axis=1).max()) > _MAX_TURN_DEGREES:
@@ -52,7 +56,27 @@ class Normalization:
                     f"an orientation turns over {_MAX_TURN_DEGREES} degrees away from the middle "
                     "of the motion; teach it in parts, or in joint space"
                 )
-        return cls(space, flat.mean(axis=0), _scales(flat, space), references, starts)
+        scale, seen = np.ones(size), unscaled.is_observed
+        scale[seen] = _scales(flat[:, seen], unscaled.seen.space)
+        if observed:
+            scale[~seen] = _scales(flat[:, ~seen], unscaled.response.space)
+        return replace(unscaled, centre=flat.mean(axis=0), scale=scale)
+
+    @cached_property
+    def is_observed(self) -> Array:
+        """(t,) which axes a prefix holds."""
+        return np.isin(self.space.tangent_names, self.observed or self.space.names)
+
+    @cached_property
+    def seen(self) -> "Normalization":
+        """Of a prefix."""
+        return self._only(self.observed) if self.observed else self
+
+    @cached_property
+    def response(self) -> "Normalization":
+        """Of what the robot does."""
+        rest = [name for name in self.space.names if name not in self.observed]
+        return self._only(rest) if self.observed else self
 
     @cached_property
     def rotation_axes(self) -> list[slice]:
@@ -64,13 +88,18 @@ class Normalization:
 
     @property
     def arm(self) -> Array:
-        """(t,) which axes say where the arm is. Distances are measured on these, in `unit`."""
-        axes = self.axes(Kind.POSITION) or self.axes(Kind.JOINT) or range(len(self.scale))
-        return np.isin(np.arange(len(self.scale)), axes)
+        """(t,) which axes say where the arm is, and the partner's."""
+        return np.isin(self.space.tangent_names, [*self.seen._arm(), *self.response._arm()])
+
+    @property
+    def measure(self) -> Array:
+        """(t,) the scale that gives a distance of the robot's arm in `unit`; 0 on other axes."""
+        return np.asarray(self.scale * np.isin(self.space.tangent_names, self.response._arm()))
 
     @property
     def unit(self) -> str:
-        return "m" if self.axes(Kind.POSITION) else "rad" if self.axes(Kind.JOINT) else ""
+        kinds = self.response.space.kinds
+        return "m" if Kind.POSITION in kinds else "rad" if Kind.JOINT in kinds else ""
 
     def flatten_motion(self, points: Array) -> Array:
         """Coordinates (n, t) of a whole motion (n, d), whatever the signs of its quaternions."""
@@ -115,6 +144,21 @@ class Normalization:
         whole = len(covariance) == len(self.scale)
         scales = self.scale if whole else self.scale[self.axes(Kind.POSITION)]
         return min(float(np.mean(covariance.diagonal() / scales**2)), _MOST_VARIANCE)
+
+    def _arm(self) -> list[str]:
+        axes = self.axes(Kind.POSITION) or self.axes(Kind.JOINT) or range(len(self.scale))
+        return [self.space.tangent_names[axis] for axis in axes]
+
+    def _only(self, channels: Sequence[str]) -> "Normalization":
+        axes = np.isin(self.space.tangent_names, channels)
+        turns = [self.space.names[part.start] in channels for part in self.space.quaternions]
+        return Normalization(
+            self.space.only(channels),
+            self.centre[axes],
+            self.scale[axes],
+            self.references[turns],
+            self.starts[turns],
+        )
 
     @cached_property
     def _orientations(self) -> list[tuple[slice, slice]]:

@@ -43,9 +43,9 @@ class Mix(NamedTuple):
         misses = squared_norm(self.shape - position) / (takes.spread.mean() + POSITION_ERROR) ** 2
         return int((misses + ((takes.progress - progress) / _PROGRESS_ERROR) ** 2).argmin())
 
-    def station_after(self, way: Array) -> int:
-        """For a hand that has come no more than this `way` (d,) from its start."""
-        gone = squared_norm(self.shape - self.shape[0])
+    def station_after(self, way: Array, observed: Array) -> int:
+        """For a hand that has come no more than this `way` from its start, on those axes."""
+        gone = squared_norm((self.shape - self.shape[0])[:, observed])
         return int((gone >= squared_norm(way) - 1e-12).argmax())
 
 

@@ -20,7 +20,12 @@ class Motion(Protocol):
     """One motion so far, as one model sees it. It never changes."""
 
     @property
-    def position(self) -> Array: ...
+    def position(self) -> Array:
+        """(d,) a response to a partner is where the takes would have it."""
+
+    @property
+    def seen(self) -> Array:
+        """The position, on the axes that are observed."""
 
     @property
     def is_resting(self) -> bool:
@@ -69,6 +74,10 @@ class Model(Protocol):
     @property
     def stop_speed(self) -> float:
         """The share of its usual speed below which an arm stops."""
+
+    @property
+    def observed(self) -> Array:
+        """(d,) the axes that a motion's points hold."""
 
     def begin(self, point: Array, noise: float) -> Motion: ...
 

@@ -1,7 +1,8 @@
 """One sparse GP on ψ, trained on prefixes of the variations, that reads out the whole future.
 
 Its outputs are the way from the last point to where the hand will be at each knot, for each route,
-and the motion's latent variables. Nothing is fed back, so no error compounds.
+and the motion's latent variables. Nothing is fed back, so no error compounds. A response to a
+partner has no last point, so its way is from the origin.
 """
 
 from dataclasses import dataclass, replace
@@ -49,7 +50,7 @@ class Prefixes(NamedTuple):
 class Readout:
     """
     Attributes:
-        knots: (j,) steps ahead.
+        knots: (j,) steps ahead, from 0.
         future_weights: (routes, basis, j d).
         latents: the posterior of the latent variables, whose variance tells what is novel.
         prefixes: whose residuals give the uncertainty.
@@ -95,25 +96,30 @@ class Readout:
 
     @cached_property
     def spline(self) -> Array:
-        """(steps + 1, j) from values at the knots, and 0 now, to those at every step."""
-        knots = np.append(0, self.knots)
-        return np.asarray(CubicSpline(knots, np.eye(len(knots))[:, 1:])(np.arange(knots[-1] + 1)))
+        """(steps + 1, j) from values at the knots to those at every step."""
+        knots = self.knots
+        return np.asarray(CubicSpline(knots, np.eye(len(knots)))(np.arange(knots[-1] + 1)))
 
 
 def train(
     takes: Takes,
     variations: Variations,
+    observed: Array,
     features: Features,
     parameters: Parameters,
     rng: np.random.Generator,
 ) -> Readout:
     ends = np.minimum(variations.clocks[:, -1], _LONGEST * takes.duration)
-    inputs, times, seen = _prefixes(takes, variations, ends, features, parameters, rng)
+    shown = replace(variations, shapes=variations.shapes.compress(observed, axis=2))
+    inputs, times, seen = _prefixes(takes.along(observed), shown, ends, features, parameters, rng)
     horizon = max(int(np.ceil(np.quantile(ends, 0.97))), WARM_UP + 1)
     shares = np.linspace(0, 1, int(_KNOTS_A_ROOT * horizon**0.5) + 1) ** _KNOT_POWER
-    knots = np.unique(np.ceil(shares[1:] * horizon))
+    knots = np.unique(np.ceil(shares * horizon))
     ahead = variations.points_at((times[..., None] + knots).reshape(len(times), -1))
-    futures = (ahead.reshape(len(seen), len(knots), -1) - seen[:, None]).reshape(len(seen), -1)
+    ahead = ahead.reshape(len(seen), len(knots), -1)
+    ahead[:, 1:, observed] -= seen[:, None]
+    ahead[:, 0, observed] = 0
+    futures = ahead.reshape(len(seen), -1)
     routes = np.repeat(variations.routes, times.shape[1])
 
     chosen = rng.choice(len(inputs), min(parameters.inducing, len(inputs)), replace=False)

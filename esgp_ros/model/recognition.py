@@ -25,6 +25,7 @@ class _Stride:
     """The next stride from `motion`, worked out when it is first needed."""
 
     motion: Motion
+    observed: Array
     length: int
 
     def log_density(self, steps: int, point: Array, scale: float) -> float:
@@ -37,7 +38,8 @@ class _Stride:
     def _moments(self) -> tuple[Array, Array]:
         whole = self.motion.joined(self.motion.forecast(None, self.length))
         stride = whole.at(np.arange(self.length + 1.0))
-        return stride.points, stride.covariance()
+        seen = self.observed
+        return stride.points[:, seen], stride.covariance()[:, seen][:, :, seen]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +61,9 @@ class Evidence:
 
     @classmethod
     def of(cls, model: Model, motion: Motion, scale: float, log_volume: float) -> "Evidence":
-        first = model.start_density(motion.position) - log_volume
-        return cls(first, _Stride(motion, WARM_UP), 0, motion.position, scale, log_volume)
+        first = model.start_density(motion.seen) - log_volume
+        stride = _Stride(motion, model.observed, WARM_UP)
+        return cls(first, stride, 0, motion.seen, scale, log_volume)
 
     @property
     def log_density(self) -> float:
@@ -71,11 +74,11 @@ class Evidence:
         return self.settled + latest
 
     def after(self, motion: Motion, is_resting: bool) -> "Evidence":
+        observed = self.expected.observed
         if is_resting:
-            return replace(self, expected=_Stride(motion, WARM_UP), steps=0)
-        later = replace(self, steps=self.steps + 1, point=motion.position)
+            return replace(self, expected=_Stride(motion, observed, WARM_UP), steps=0)
+        later = replace(self, steps=self.steps + 1, point=motion.seen)
         if later.steps < self.expected.length:
             return later
-        return replace(
-            later, settled=_KEPT * later.log_density, expected=_Stride(motion, _STRIDE), steps=0
-        )
+        stride = _Stride(motion, observed, _STRIDE)
+        return replace(later, settled=_KEPT * later.log_density, expected=stride, steps=0)

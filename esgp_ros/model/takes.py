@@ -36,6 +36,10 @@ class Takes:
             self, shapes=self.shapes[kept], intervals=self.intervals[kept], routes=routes
         )
 
+    def along(self, axes: Array) -> "Takes":
+        """With only the `axes` (d,) that are true."""
+        return replace(self, shapes=self.shapes.compress(axes, axis=2), noise=self.noise[axes])
+
     @cached_property
     def route_means(self) -> Array:
         """(k, k) the matrix that gives each take the mean of its route."""

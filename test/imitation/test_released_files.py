@@ -34,7 +34,8 @@ def test_it_opens_whole_and_stays_so_when_saved_again(file):
     with np.load(file) as stored:
         header = json.loads(stored["skill.json"])
         for skill in loaded, Skill.from_bytes(loaded.to_bytes()):
-            assert asdict(skill.settings) == header["settings"]
+            settings = json.loads(json.dumps(asdict(skill.settings)))
+            assert settings == {"observed": [], **header["settings"]}
             assert json.loads(json.dumps(asdict(skill.space))) == header["space"]
             assert [one.name for one in skill.demonstrations] == header["demonstrations"]
             for index, one in enumerate(skill.demonstrations):

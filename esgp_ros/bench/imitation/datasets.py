@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.io import loadmat
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.downloads import data_file
+from esgp_ros.bench.downloads import data_file, sources
 from esgp_ros.geometry import quaternions
 
 RATE = 20.0
@@ -35,6 +36,8 @@ _ROBOTASKS_SECONDS = 5.0
 _STROKES_A_LETTER, _PEN_RATE = 30, 200.0
 # From a sum of the files' normalised velocities to metres.
 _PEN_SCALE = np.array([48.87, 74.19]) * 0.0005 / 100
+# The frames of the person's hand and of the robot's.
+_HANDS = (5, 15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,8 +118,27 @@ def characters() -> list[Split]:
     return splits
 
 
+def handovers() -> list[Split]:
+    """Two objects that a person hands to a Baxter: the person's hand, and then the robot's."""
+    splits = []
+    for item in ("gummed_paper", "pencil_box"):
+        files = sorted(name for name in sources() if name.startswith(f"baxter_handover/{item}/"))
+        splits.append(every_third(item, list(map(_handover, files))))
+    return splits
+
+
 def every_third(name: str, motions: list[Array]) -> Split:
     return Split(name, [one for i, one in enumerate(motions) if i % 3 != 1], motions[1::3])
+
+
+def _handover(file: str) -> Array:
+    hands = [
+        f"field.tf_of_interest.transforms{frame}.transform.translation.{axis}"
+        for frame in _HANDS
+        for axis in "xyz"
+    ]
+    table = pd.read_csv(data_file(file), usecols=["%time", *hands])
+    return at_rate((table["%time"] - table["%time"][0]).to_numpy() / 1e9, table[hands].to_numpy())
 
 
 def _pen_stroke(velocities: Array) -> Array:

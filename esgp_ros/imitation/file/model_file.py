@@ -79,7 +79,8 @@ def decode(data: bytes) -> Trained:
                 f"it is in format version {header['format_version']}, and this release reads up "
                 f"to {FORMAT_VERSION}; install a newer esgp_ros"
             )
-        settings = SkillSettings(**header["settings"])
+        stored = header["settings"]
+        settings = SkillSettings(**{**stored, "observed": tuple(stored.get("observed", ()))})
         taught = _demonstrations(header, members, settings.rate)
         if header["format_version"] < FORMAT_VERSION:
             return train(taught, settings, Parameters())
@@ -115,7 +116,10 @@ def _forecaster(
     if min(calibration.dims, *calibration.scales, calibration.factor, calibration.power) <= 0:
         raise ValueError("the calibration must be positive")
     objects = records.load(TaughtObjects | None, header["frames"], members)
-    return Forecaster(Normalization(space, *arrays), model, calibration, settings.rate, objects)
+    centre, scale, references, starts = arrays
+    observed = space.channels(settings.observed)
+    units = Normalization(space, centre, scale, references, starts, observed)
+    return Forecaster(units, model, calibration, settings.rate, objects)
 
 
 def _places(objects: Objects) -> dict[str, list[float]]:
@@ -135,8 +139,8 @@ def _report(fields: Any, forecaster: Forecaster) -> Report:
 def _prove(forecaster: Forecaster, demonstration: Demonstration) -> None:
     """Arrays that do not fit each other fail here, and not later in a live node."""
     forecaster = forecaster.placed(demonstration.objects)
-    motion = forecaster.after(None, demonstration.points[0], None)
-    motion = forecaster.after(motion, demonstration.points[1], None)
+    points = forecaster.normalization.seen.space.take(demonstration.points, demonstration.space)
+    motion = forecaster.after(forecaster.after(None, points[0], None), points[1], None)
     steering = Steering(forecaster.rate, horizon=1)
     forecaster.plan(motion, steering, Obstacles())
     if not np.isfinite(forecaster.forecast(motion, steering).covariance).all():

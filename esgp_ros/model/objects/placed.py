@@ -56,6 +56,10 @@ class Placed:
         return np.asarray(self.path[self.central.stops])
 
     @property
+    def observed(self) -> Array:
+        return self.central.observed
+
+    @property
     def stop_speed(self) -> float:
         return self.central.stop_speed
 
@@ -128,6 +132,10 @@ class PlacedMotion:
     @property
     def station(self) -> float:
         return _mean(self.belief)
+
+    @property
+    def seen(self) -> Array:
+        return self.position
 
     @property
     def is_resting(self) -> bool:

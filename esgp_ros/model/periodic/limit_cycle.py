@@ -105,6 +105,10 @@ class Periodic:
         return self.cycle[:0]
 
     @property
+    def observed(self) -> Array:
+        return np.ones(len(self.spread), bool)
+
+    @property
     def stop_speed(self) -> float:
         return 0.0
 
@@ -166,6 +170,10 @@ class PeriodicMotion:
     @property
     def position(self) -> Array:
         return self.filtered.position
+
+    @property
+    def seen(self) -> Array:
+        return self.position
 
     @property
     def is_resting(self) -> bool:

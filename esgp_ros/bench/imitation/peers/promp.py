@@ -55,7 +55,7 @@ class ConditionedProMP:
         bases = basis(np.minimum(steps / self._durations[:, None], 1))
         past, future = np.split(bases, [len(prefix)], axis=1)
         means, covariances, evidence = condition(
-            primitive, past, prefix - self._centre, self._noise
+            primitive, past, prefix - self._centre[: prefix.shape[1]], self._noise
         )
         shares = softmax(evidence - _DURATION_DEVIATIONS**2 / 2)
         mean, covariance = _mixed_paths(shares, future, means, covariances)
@@ -74,11 +74,15 @@ def basis(phase: Array) -> Array:
 def condition(
     primitive: ProMP, bases: Array, points: Array, noise: float
 ) -> tuple[Array, Array, Array]:
-    """For each of `bases` (durations, n, BASES): the weights' mean, covariance and log evidence."""
-    dims = points.shape[1]
-    errors = points - bases @ primitive.weight_mean.reshape(dims, BASES).T
+    """For each of `bases` (durations, n, BASES): the weights' mean, covariance and log evidence.
+
+    `points` may hold the first channels alone, which makes this an interaction ProMP.
+    """
+    shown, dims = points.shape[1], primitive.n_dims
+    errors = points - bases @ primitive.weight_mean.reshape(dims, BASES)[:shown].T
+    errors = np.pad(errors, [(0, 0), (0, 0), (0, dims - shown)])
     pull = (errors.transpose(0, 2, 1) @ bases).reshape(len(bases), -1) / noise**2
-    grams = np.kron(np.eye(dims), bases.transpose(0, 2, 1) @ bases)
+    grams = np.kron(np.diag(np.arange(dims) < shown), bases.transpose(0, 2, 1) @ bases)
     precisions = np.linalg.inv(primitive.weight_cov) + grams / noise**2
     covariances = np.linalg.inv(precisions)
     shifts = np.einsum("mij,mj->mi", covariances, pull)
