@@ -34,5 +34,5 @@ $(VENV)/.has-sim: setup.py | $(BIN)/python
 	touch $@
 
 $(VENV)/.has-everything: setup.py | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[ros,sim,bench,dev]'
+	$(BIN)/pip install --quiet --editable '.[ros,formats,sim,bench,dev]'
 	touch $@

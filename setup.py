@@ -50,6 +50,7 @@ setup(
     ],
     extras_require={
         "ros": ROS_WHEELS,
+        "formats": ["h5py", "openpyxl", "pyarrow"],
         "sim": ["icub-models", "mujoco", "pillow"],
         "bench": [
             "gmr",

@@ -14,11 +14,12 @@ class EsgpWarning(UserWarning):
 
 @contextmanager
 def needing_file_libraries() -> Iterator[None]:
-    """For the import of the libraries for bags and C3D, which rosdep does not install."""
+    """For the import of a file format's library, which rosdep does not install."""
     try:
         yield
     except ModuleNotFoundError as error:
+        library = str(error.name).partition(".")[0]
         raise EsgpError(
-            f"this needs {error.name}; install ezc3d, mcap, rosbags and zstandard with pip, "
-            "as the README shows"
+            f"this needs {library}; run: pip install {library}, or for every format, "
+            "in the checkout: pip install '.[formats]' (beside ROS, see the README)"
         ) from error

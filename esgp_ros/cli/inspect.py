@@ -1,7 +1,7 @@
 """`esgp inspect FILE`: say what a model, a library, a table or a bag holds, and how it is cut."""
 
 import argparse
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -16,11 +16,14 @@ from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary
+from esgp_ros.imitation.preparation import prepared
+from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.io.demonstrations import (
     Cut,
+    by_name,
     cut_track,
     make_demonstrations,
-    read_tracks,
+    resample_all,
     shared_folder,
     short_name,
     split_track,
@@ -28,7 +31,7 @@ from esgp_ros.io.demonstrations import (
 from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.formats import naming, open_recording
 from esgp_ros.io.objects import places_at, select_with_objects
-from esgp_ros.io.recording import Track, describe, listed
+from esgp_ros.io.recording import Recording, Track, describe, listed
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live.agreement import strays
 from esgp_ros.live.segmentation import CutSettings
@@ -60,15 +63,27 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.plot:
             skills = SkillLibrary.load(path).values()
             cuts += [Cut.whole(take) for skill in skills for take in skill.demonstrations]
+    takes, refusals = [], []
     for path in recordings:
         short = partial(short_name, path=path, folder=shared_folder(recordings))
-        _show(_recording(path, reading, short))
-        if arguments.cut or arguments.plot:
-            cuts += _cuts(path, reading, cutting if arguments.cut else None, short)
+        parts = _recording(path, reading, short)
+        try:
+            own = [cut for entry in parts.items() for cut in _cuts(*entry, cutting, arguments.cut)]
+        except EsgpError as error:
+            if arguments.cut or arguments.plot:
+                raise
+            own = []
+            refusals.append(error)
+        _show(_ranges([cut.stream for cut in own] or list(parts.values())))
+        cuts += own
+        takes += [take for cut in own for take in cut.takes]
     left_out: list[str] = []
-    if arguments.cut:
-        left_out, verdict = _agreement([take for cut in cuts for take in cut.takes])
-        _show([*(line for cut in cuts for line in _segments(cut, left_out)), verdict])
+    if refusals:
+        _show(f"esgp learn would refuse: {error}" for error in refusals)
+    elif takes or (arguments.cut and cuts):
+        left_out, verdict = _verdict(takes, cutting, arguments.cut)
+        _show(line for cut in cuts for line in _segments(cut, left_out) if arguments.cut)
+        _show([verdict])
     if arguments.plot:
         # Matplotlib takes a second to load.
         from esgp_ros.evaluation.take_plot import draw_takes
@@ -82,27 +97,28 @@ def _show(lines: Iterable[str]) -> None:
         print("".join(letter if letter.isprintable() else "?" for letter in line))
 
 
-def _cuts(
-    path: Path, reading: ReadSettings, cutting: CutSettings | None, short: Callable[[str], str]
-) -> Iterator[Cut]:
-    for name, track in read_tracks(path, reading).items():
-        if cutting:
-            with naming(name):
-                yield from cut_track(short(name), track, cutting)
-        else:
-            yield from map(Cut.whole, make_demonstrations(short(name), track, None))
+def _cuts(name: str, track: Track, cutting: CutSettings, is_cut: bool) -> list[Cut]:
+    if not track.timed:
+        raise EsgpError(f"{name}: it has no clock; give the samples per second with --input-rate")
+    if not is_cut:
+        return list(map(Cut.whole, make_demonstrations(name, track, None)))
+    with naming(name):
+        return cut_track(name, track, cutting)
 
 
-def _agreement(takes: list[Demonstration]) -> tuple[list[str], str]:
-    """The takes that `esgp learn` would leave out, and what it would do."""
+def _verdict(
+    takes: list[Demonstration], cutting: CutSettings, is_cut: bool
+) -> tuple[list[str], str]:
+    """The takes that `esgp learn` would leave out, and what it would do. Its warnings are given."""
     if not takes:
         return [], "esgp learn would refuse: nothing moves by --min-travel"
     try:
-        left_out = strays(takes, {take.name for take in takes})
+        resampled = resample_all(takes, SkillSettings.rate, cutting.max_gap)
+        left_out = strays(resampled, {take.name for take in takes}) if is_cut else []
+        kept = prepared([one for one in resampled if one.name not in left_out], SkillSettings.rate)
     except EsgpError as error:
-        return [take.name for take in takes], f"esgp learn would refuse: {error}"
-    count = len(takes) - len(left_out)
-    return left_out, f"esgp learn would use {count} demonstration{'s' * (count != 1)}"
+        return [take.name for take in takes] * is_cut, f"esgp learn would refuse: {error}"
+    return left_out, f"esgp learn would use {len(kept)} demonstration{'s' * (len(kept) != 1)}"
 
 
 def _segments(cut: Cut, left_out: list[str]) -> Iterator[str]:
@@ -142,37 +158,48 @@ def _library(path: Path) -> Iterator[str]:
         yield from (f"  {line}" for line in str(skill.report).splitlines())
 
 
-def _recording(path: Path, settings: ReadSettings, short: Callable[[str], str]) -> Iterator[str]:
+def _recording(path: Path, settings: ReadSettings, short: Callable[[str], str]) -> dict[str, Track]:
+    """Shows what it holds, and gives the selected track of each demonstration."""
     with open_recording(path, settings) as recording:
-        yield f"{path}: {recording.format}"
-        if len(recording.tracks) != 1 or recording.others:
-            yield "  tracks, for --select:" if recording.tracks else "  no trajectory"
-            yield from _aligned(recording.tracks)
-        if recording.others:
-            yield "  other contents:"
-            yield from _aligned(recording.others)
-        if settings.select or settings.objects or recording.default:
-            track = select_with_objects(path, recording, settings.select, settings.objects)
-            yield from _track(path, track, settings, short)
+        _show(_contents(path, recording))
+        if not (settings.select or settings.objects or recording.default):
+            return {}
+        track = select_with_objects(path, recording, settings.select, settings.objects)
+        is_timed = track.timed or settings.input_rate
+        parts = split_track(path, track, settings) if is_timed else by_name(path, track)
+        parts = {short(name): part for name, part in parts.items()}
+        _show(_demonstrations(track.space, parts))
+        return parts
 
 
-def _track(
-    path: Path, track: Track, settings: ReadSettings, short: Callable[[str], str]
-) -> Iterator[str]:
-    yield f"  {_channels(track.space)}"
-    if not (track.timed or settings.input_rate):
-        yield f"  {len(track.stamps)} samples with no clock; --input-rate gives one"
+def _contents(path: Path, recording: Recording) -> Iterator[str]:
+    yield f"{path}: {recording.format}"
+    if recording.columns:
+        yield "  columns:"
+        yield from _aligned(recording.columns)
         return
-    parts = split_track(path, track, settings)
+    yield "  tracks, for --select:" if recording.tracks else "  no trajectory"
+    yield from _aligned(recording.tracks)
+    if recording.others:
+        yield "  other contents:"
+        yield from _aligned(recording.others)
+
+
+def _demonstrations(space: Space, parts: Mapping[str, Track]) -> Iterator[str]:
+    yield f"  {_channels(space)}"
     yield f"  {len(parts)} demonstration{'s' * (len(parts) != 1)}:"
-    yield from _aligned({short(name): _samples(part) for name, part in parts.items()})
-    if track.objects:
+    yield from _aligned({name: _samples(part) for name, part in parts.items()})
+    if any(part.objects and part.timed for part in parts.values()):
         yield "  objects, at the start:"
         starts = {name: places_at(part, part.stamps[0], name) for name, part in parts.items()}
-        yield from _aligned({short(name): _places(own) for name, own in starts.items()})
-    complete = track.points[np.isfinite(track.points).all(axis=1)]
+        yield from _aligned({name: _places(own) for name, own in starts.items()})
+
+
+def _ranges(motions: Sequence[Demonstration | Track]) -> Iterator[str]:
+    points = np.vstack([motion.points for motion in motions] or [np.empty((0, 0))])
+    complete = points[np.isfinite(points).all(axis=1)]
     if len(complete):
-        spans = zip(track.space.names, complete.min(axis=0), complete.max(axis=0), strict=True)
+        spans = zip(motions[0].space.names, complete.min(axis=0), complete.max(axis=0), strict=True)
         yield "  ranges, in SI units:"
         yield from _aligned({name: f"{low:.4g} to {high:.4g}" for name, low, high in spans})
 
@@ -191,7 +218,9 @@ def _channels(space: Space) -> str:
 
 def _samples(track: Track) -> str:
     text = f"{len(track.stamps)} samples"
-    if len(track.stamps) > 1 and (step := np.median(np.diff(track.seconds))) > 0:
+    if not track.timed:
+        text += " with no clock; --input-rate gives one"
+    elif len(track.stamps) > 1 and (step := np.median(np.diff(track.seconds))) > 0:
         text += f", {np.ptp(track.seconds):.2f} s, {1 / step:.4g} Hz"
     if missing := int(np.sum(~np.isfinite(track.points).all(axis=1))):
         text += f", {missing} with missing values"

@@ -32,7 +32,8 @@ def check_plausible(take: Demonstration, max_gap: float = MAX_GAP) -> None:
     if problems:
         raise EsgpError(
             f"{' and '.join(what for what, _ in problems)}; if the unit is wrong, state it, as in "
-            f"--columns '{','.join(cure for _, cure in problems)}'; if not, see --select"
+            f"--columns '{','.join(cure for _, cure in problems)}'; if not, leave them out with "
+            "--select, or rename them as plain values"
         )
     _check_gaps(take, max_gap)
 

@@ -16,7 +16,7 @@ from esgp_ros.imitation.cleaning import cleaned
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.plausibility import check_plausible
 from esgp_ros.io import repair
-from esgp_ros.io.folders import PathLike, find_recordings
+from esgp_ros.io.folders import ARRAY_SUFFIXES, PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
 from esgp_ros.io.objects import places_at, select_with_objects
 from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
@@ -83,10 +83,10 @@ def read_all(
     folder = shared_folder(recordings)
     return _alike(
         [
-            replace(motion, name=short_name(motion.name, path, folder))
+            motion
             for path in recordings
             for name, track in read_tracks(path, reading, array_rate).items()
-            for motion in make_demonstrations(name, track, cutting)
+            for motion in make_demonstrations(short_name(name, path, folder), track, cutting)
         ]
     )
 
@@ -123,7 +123,7 @@ def read_tracks(
     with open_recording(path, settings) as recording:
         track = select_with_objects(path, recording, settings.select, settings.objects)
         if (
-            path.suffix.lower() == ".npy"
+            path.suffix.lower() in ARRAY_SUFFIXES
             and array_rate
             and not (track.timed or settings.input_rate)
         ):
@@ -142,6 +142,11 @@ def make_demonstrations(
 
 def split_track(path: Path, track: Track, settings: ReadSettings) -> dict[str, Track]:
     track = _in_frame(_timed(track, settings.input_rate), settings.frame)
+    return by_name(path, track)
+
+
+def by_name(path: Path, track: Track) -> dict[str, Track]:
+    """The rows of each demonstration."""
     if track.demos is None:
         return {str(path): track}
     return {f"{path}#{label}": part for label, part in _by_demo(track).items()}

@@ -10,7 +10,10 @@ from esgp_ros.io.recording import listed
 
 METADATA = "metadata.yaml"
 ROS2_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
-SUFFIXES = (*ROS2_SUFFIXES, ".bag", ".c3d", ".npy", ".csv", ".tsv", ".txt", ".trc", ".tum")
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".hdf5", ".h5")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".trc", ".tum", ".xlsx", ".parquet")
+SUFFIXES = (*ROS2_SUFFIXES, ".bag", ".c3d", *ARRAY_SUFFIXES, *_TABLE_SUFFIXES)
+LEROBOT_INFO = "meta/info.json"
 
 PathLike = str | os.PathLike[str]
 
@@ -49,6 +52,9 @@ def bag_parts(folder: Path) -> list[Path]:
 def _search(folder: Path, above: frozenset[Path] = frozenset()) -> list[Path]:
     if is_bag(folder):
         return [folder]
+    # The rest of a LeRobot data set is videos, and tables about its episodes.
+    if (folder / LEROBOT_INFO).is_file() and (folder / "data").is_dir():
+        folder /= "data"
     found = []
     above |= {folder.resolve()}
     for entry in _entries(folder):
@@ -66,4 +72,8 @@ def _entries(folder: Path) -> list[Path]:
         visible = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$"))]
     except OSError as error:
         raise EsgpError(f"cannot read {folder}: {error.strerror}") from error
-    return sorted(visible, key=lambda entry: re.sub(r"\d+", lambda n: n[0].zfill(20), entry.name))
+    return sorted(visible, key=lambda entry: natural_order(entry.name))
+
+
+def natural_order(name: str) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)

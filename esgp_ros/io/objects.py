@@ -13,7 +13,7 @@ from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import POSITION_AXES, Kind, Space
 from esgp_ros.io.recording import NANOSECONDS, Recording, Track, describe, listed, only, warn
 from esgp_ros.io.repair import without_false_orientations
-from esgp_ros.io.selection import matching, select_track, words
+from esgp_ros.io.selection import matching, named_tracks, select_track, words
 
 # A place is the median of the sightings in so long a time.
 _WINDOW = 3 * NANOSECONDS // 10
@@ -55,7 +55,7 @@ def _short(name: str) -> str:
 
 def _sources(word: str, recording: Recording) -> list[str]:
     names = [*recording.tracks, *recording.fixed]
-    found = matching(word, names, "--objects")
+    found = matching(word, names, "--objects") or named_tracks(word, recording, "--objects")
     found = found or [name for name in names if _short(name).lower() == word.lower()]
     if len(found) > 1 and "*" not in word:
         raise EsgpError(f"{word!r} could be several things; --objects takes one of {listed(found)}")

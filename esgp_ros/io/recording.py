@@ -12,6 +12,7 @@ from esgp_ros.geometry.space import Kind, Space
 
 NANOSECONDS = 1_000_000_000
 MAX_SAMPLES = 5_000_000
+MAX_COLUMNS = 10_000
 MAX_FILE_BYTES = 512 * 2**20
 """For a file that is read whole. A bag is streamed, and may have any size."""
 
@@ -25,6 +26,7 @@ class Track:
         points: (n, channels) in SI units.
         demos: (n,) the demonstration that each sample belongs to, if the file says.
         objects: the track of each object of the task, by name.
+        units: the unit that the file gave each channel in, where it gave one.
     """
 
     stamps: Array
@@ -33,6 +35,7 @@ class Track:
     timed: bool = True
     demos: Array | None = None
     objects: Mapping[str, "Track"] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
 
     def rows(self, which: Array | slice) -> "Track":
         demos = None if self.demos is None else self.demos[which]
@@ -66,6 +69,9 @@ class Recording:
         others: a description of each other thing in it, by name.
         fixed: the things that never move, which can be objects but not motions.
         load_in: reads a track or a fixed thing in a given frame, if the recording has transforms.
+        columns: how each column of a table was understood, by its heading.
+        groups: further names to select by, each with the tracks that it stands for.
+        spare: what a user should be told that `default` leaves out.
     """
 
     format: str
@@ -75,6 +81,9 @@ class Recording:
     others: Mapping[str, str]
     fixed: Sequence[str] = ()
     load_in: Callable[[str, str], Track] | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    spare: Sequence[str] = ()
 
 
 def only(names: Iterable[str]) -> list[str]:
@@ -105,13 +114,18 @@ def check_sample_count(samples: int) -> None:
         raise EsgpError(f"it has more than the limit of {MAX_SAMPLES:,} samples; split it")
 
 
-def check_file_size(path: Path) -> None:
-    size = path.stat().st_size
+def check_size(size: int, state: str = "") -> None:
+    """`size` is in bytes, and `state` says if they are not those on the disk."""
     if size > MAX_FILE_BYTES:
         raise EsgpError(
-            f"its {size / 2**20:,.0f} MB are over the limit of {MAX_FILE_BYTES // 2**20} MB; "
-            "split it, or export fewer channels"
+            f"its {size / 2**20:,.0f} MB{state} are over the limit of "
+            f"{MAX_FILE_BYTES // 2**20} MB; split it, or export fewer channels"
         )
+
+
+def check_column_count(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise EsgpError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

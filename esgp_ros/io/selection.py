@@ -1,7 +1,8 @@
 """From what a recording offers and what the user selects, to one track."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import MAX_CHANNELS, Kind, Space
-from esgp_ros.io.recording import Recording, Track, listed
+from esgp_ros.io.recording import Recording, Track, listed, warn
 from esgp_ros.io.repair import interpolated, repaired, without_false_orientations
 
 
@@ -23,8 +24,14 @@ def selected_names(recording: Recording, select: str) -> list[str]:
 
 
 def select_track(path: Path, recording: Recording, select: str) -> Track:
+    return without_false_orientations(joined(path, selected(path, recording, select)), path)
+
+
+def selected(path: Path, recording: Recording, select: str) -> dict[str, Track]:
     """Each word of `select` names tracks or, failing that, channels of the chosen tracks."""
     names, channels = _parse(recording, select)
+    if recording.spare and not names and not channels:
+        warn(path, f"left out of the motion unless selected: {listed(recording.spare, 12)}")
     # In a table, x may be selected beside a column that is a track of its own.
     beside = recording.default[:1] if names and channels and len(recording.default) > 1 else []
     loading = list(dict.fromkeys([*beside, *names])) or list(recording.default)
@@ -42,17 +49,29 @@ def select_track(path: Path, recording: Recording, select: str) -> Track:
             kept[name] = narrow
         elif name in names or not channels:
             kept[name] = track
-    return without_false_orientations(_joined(path, kept), path)
+    return kept
 
 
 def _parse(recording: Recording, select: str) -> tuple[list[str], list[str]]:
     """The tracks that `select` names, and its other words."""
-    matches = {word: matching(word, recording.tracks) for word in words(select)}
+    matches = {word: named_tracks(word, recording) for word in words(select)}
     names = list(dict.fromkeys(name for found in matches.values() for name in found))
     others = [word for word, found in matches.items() if not found]
     if not names and not recording.default:
         raise _no_choice(recording, others)
     return names, others
+
+
+def named_tracks(word: str, recording: Recording, flag: str = "--select") -> list[str]:
+    """The tracks of that name, or of the group of that name. A whole name goes before a part."""
+    groups = recording.groups
+    whole = [group for group in groups if group.lower() == word.lower()]
+    if word in recording.tracks or not whole:
+        if found := matching(word, recording.tracks, flag):
+            return found
+        ends = [group for group in groups if group.lower().endswith(f".{word.lower()}")]
+        whole = ends or matching(word, groups, flag)
+    return [name for group in whole for name in groups[group] if name in recording.tracks]
 
 
 def matching(word: str, names: Iterable[str], flag: str = "--select") -> list[str]:
@@ -95,7 +114,7 @@ def _narrowed(track: Track, wanted: Sequence[str]) -> Track | None:
     return track.channels([space.names.index(name) for name in names])
 
 
-def _joined(path: Path, tracks: dict[str, Track]) -> Track:
+def joined(path: Path, tracks: dict[str, Track]) -> Track:
     """The tracks side by side, at the stamps of the first."""
     first, *others = tracks.values()
     if not others:
@@ -104,7 +123,7 @@ def _joined(path: Path, tracks: dict[str, Track]) -> Track:
     if len(frames) > 1:
         raise EsgpError(f"the tracks are in the frames {listed(frames)}; choose one with --frame")
     space = Space(
-        tuple(_channel_names(tracks)),
+        tuple(name for own in channel_names(tracks).values() for name in own),
         tuple(kind for track in tracks.values() for kind in track.space.kinds),
         frames[0] if frames else "",
     )
@@ -117,12 +136,14 @@ def _joined(path: Path, tracks: dict[str, Track]) -> Track:
     return replace(first, points=np.hstack(blocks), space=space)
 
 
-def _channel_names(tracks: dict[str, Track]) -> list[str]:
+def channel_names(tracks: Mapping[str, Track]) -> dict[str, list[str]]:
     """Channels keep their names, but for those that would clash: these become `elbow.x`."""
-    every = [channel for track in tracks.values() for channel in track.space.names]
-    names = []
+    counts = Counter(channel for track in tracks.values() for channel in track.space.names)
+    names = {}
     for name, track in tracks.items():
-        clashes = any(every.count(channel) > 1 for channel in track.space.names)
-        prefix = f"{name.lstrip('/')}." if clashes else ""
-        names += [prefix + channel for channel in track.space.names]
+        own = list(track.space.names)
+        if any(counts[channel] > 1 for channel in own):
+            is_column = len(own) == 1 and name.rpartition(".")[2] == own[0]
+            own = [name] if is_column else [f"{name.lstrip('/')}.{channel}" for channel in own]
+        names[name] = own
     return names

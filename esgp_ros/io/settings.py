@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from esgp_ros.settings import Settings, setting
 
-LISTS = ("select", "objects")
+LISTS = ("select", "objects", "columns")
 """The settings that hold several words, with commas between."""
 
 
@@ -15,6 +15,9 @@ class ReadSettings(Settings):
     )
     objects: str = setting(
         "", "the markers, columns, topics or frames that are the task's objects, not its motion"
+    )
+    columns: str = setting(
+        "", "the names or units that columns lack, as in 'c0=x [mm],c6=time,joint*=[deg]'"
     )
     frame: str = setting(
         "", "the frame to give positions in, through a bag's TF; or that of a file which names none"

@@ -33,9 +33,10 @@ SECONDS = _spellings(
     }
 )
 KNOWN = METRES | RADIANS | SECONDS
+EFFORTS = ("n", "nm", "n m", "n.m", "n*m", "n·m", "nmm", "kn")
 
 _BRACKETED = re.compile(r"(.*?)[ _]*[(\[]\s*([^()\[\]]*[^()\[\]\d\s][^()\[\]]*)[)\]]")
-_SUFFIXED = re.compile(r"(.+?)(?: in |[ _/,-]+)(\w+)")
+_SUFFIXED = re.compile(r"(.+?)(?: in |[ _/,-]+)([^\W_]+)")
 _IN_TITLE = re.compile(r"\b(?:units?\W+(?:(?:are|in) )*|in )(\w+)\b(?![/^])", re.IGNORECASE)
 
 
@@ -45,10 +46,14 @@ def split_unit(heading: str) -> tuple[str, str]:
     if match := _BRACKETED.fullmatch(heading):
         return match[1], match[2].strip(" .").lower()
     match = _SUFFIXED.fullmatch(heading)
-    # As the end of a name, these two are more often words than units.
-    if match and match[2].lower() in KNOWN.keys() - {"in", "min", "foot", "feet", "ft"}:
-        return match[1].rstrip(" _/"), match[2].lower()
-    return heading, ""
+    # As the end of a name, these are more often words than units.
+    if not match or match[2].lower() not in KNOWN.keys() - {"in", "min", "foot", "feet", "ft"}:
+        return heading, ""
+    name, unit = match[1].rstrip(" _/"), match[2].lower()
+    if unit in SECONDS and (rate := split_unit(name))[1] in METRES | RADIANS:
+        return rate[0], f"{rate[1]}/{unit}"
+    # Yaskawa's first joint is called s.
+    return (heading, "") if len(unit) == 1 and "joint" in name.lower() else (name, unit)
 
 
 def length_in_title(title: str) -> str:

@@ -28,6 +28,24 @@ def test_a_table_shows_its_channels_demonstrations_and_ranges(tmp_path, inspect)
     assert "#?[2Jb" in shown
 
 
+def test_it_says_what_each_column_is_and_what_learn_would_do(tmp_path, capsys):
+    rows = np.c_[np.arange(21) / 20, np.linspace([500, 0, 200], [600, 100, 300], 21), np.ones(21)]
+    rows[10, 1] = 900
+    np.savetxt(path := tmp_path / "log.csv", rows, delimiter=",", header="t,x,y,z,force")
+    assert main(["inspect", str(path)]) == 0
+    shown = capsys.readouterr().out
+    assert "c4  force  a force, velocity or effort; left out unless selected" in shown
+    assert "esgp learn would refuse: log.csv: its positions span 100 m" in shown
+    flags = [str(path), "--columns", "x=[mm]"]
+    assert main(["inspect", *flags]) == 0
+    inspected = capsys.readouterr()
+    assert "position y [mm]" in inspected.out
+    assert "esgp learn would use 1 demonstration" in inspected.out
+    assert main(["learn", *flags, "-o", str(tmp_path / "log.esgp")]) == 0
+    assert capsys.readouterr().err == inspected.err
+    assert "spikes" in inspected.err
+
+
 def test_several_tracks_or_no_clock_are_no_error(tmp_path, inspect):
     entries = point_entries(POINTS, "/hand") + point_entries(POINTS[:5], "/elbow")
     bag = write_bag(tmp_path / "take", entries)

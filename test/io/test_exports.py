@@ -2,9 +2,10 @@ import ezc3d
 import numpy as np
 import pandas as pd
 import pytest
+from support import poses
 from support.exports import EXPORTS
 
-from esgp_ros import EsgpError, read_demonstrations
+from esgp_ros import EsgpError, Space, read_demonstrations
 from esgp_ros.errors import EsgpWarning
 
 pytestmark = pytest.mark.filterwarnings(
@@ -46,7 +47,34 @@ def test_rostopics_rows_from_two_publishers_are_not_mixed(tmp_path):
         read_demonstrations(path)
 
 
-def write_c3d(path, markers):
+VICON = "Objects\n20\n,,Global Angle {}cup:cup\nFrame,Sub Frame,{},TX,TY,TZ\n,,{},mm,mm,mm"
+QUALISYS = "NO_OF_FRAMES,21\nFREQUENCY,20\nDATA_INCLUDED,6D\nBODY_NAMES,cup"
+MM, BY_COLUMNS = 1000 * poses.PLACES, poses.ROTATIONS.transpose(0, 2, 1).reshape(-1, 9)
+
+
+@pytest.mark.parametrize(
+    ("header", "blocks"),
+    [
+        (VICON.format("", "RX,RY,RZ", "rad,rad,rad"), (poses.VECTORS, MM)),
+        (VICON.format("", "RX,RY,RZ", "deg,deg,deg"), (np.degrees(poses.VECTORS), MM)),
+        (VICON.format("(Quaternion) ", "RX,RY,RZ,RW", ",,,"), (poses.QUATERNIONS, MM)),
+        (QUALISYS, (MM, np.zeros((21, 4)), BY_COLUMNS)),
+    ],
+)
+def test_the_bodies_of_vicon_tracker_and_qualisys_are_poses(tmp_path, header, blocks):
+    rows = np.column_stack([np.arange(1, 22), np.zeros(21), *blocks])
+    np.savetxt(path := tmp_path / "cup.csv", rows, "%.12g", ",", header=header, comments="")
+    poses.assert_is_the_pose(*read_demonstrations(path, None, select="cup"))
+
+
+def test_motives_local_coordinates_are_said_to_be_local(tmp_path):
+    text = EXPORTS["motive.csv"][1].replace("Millimeters", "Millimeters,Coordinate Space,Local")
+    (path := tmp_path / "local.csv").write_text(text)
+    with pytest.warns(EsgpWarning, match="coordinates are local"):
+        read_demonstrations(path, select="cup")
+
+
+def write_c3d(path, markers, angles=()):
     """`markers` are each (frames, 3), in metres."""
     content = ezc3d.c3d()
     content["parameters"]["POINT"]["RATE"]["value"] = [100]
@@ -54,6 +82,8 @@ def write_c3d(path, markers):
     content["parameters"]["POINT"]["LABELS"]["value"] = list(markers)
     places = np.moveaxis(list(markers.values()), 2, 0) * 1000
     content["data"]["points"] = np.concatenate([places, np.ones_like(places[:1])])
+    if angles:
+        content.add_parameter("POINT", "ANGLES", angles)
     content.write(str(path))
     return path
 
@@ -64,6 +94,16 @@ def test_c3d_markers_are_read_and_a_hidden_frame_is_reported(tmp_path):
     assert_motion(read_demonstrations(path, None, select="cup")[0], [0, 0.01, 0.02], PLACES)
     with pytest.warns(EsgpWarning, match="1 of 3 samples"):
         read_demonstrations(path, select="elbow")
+
+
+def test_a_c3d_models_angles_are_joints_and_no_markers(tmp_path):
+    points = {"cup": PLACES, "Elbow": np.divide(PLACES, 10)}
+    path = write_c3d(tmp_path / "take.c3d", points, ["Elbow"])
+    assert_motion(read_demonstrations(path, None)[0], [0, 0.01, 0.02], PLACES)
+    for columns in ("", "Elbow*=[deg]"):
+        (motion,) = read_demonstrations(path, None, select="Elbow", columns=columns)
+        assert motion.space == Space.joints(["Elbow.x", "Elbow.y", "Elbow.z"])
+        np.testing.assert_allclose(motion.points, np.radians(PLACES) * 100, atol=1e-6)
 
 
 def test_a_c3d_file_that_was_cut_short_says_so(tmp_path):
@@ -104,6 +144,14 @@ def test_real_motive(exports):
     rows = pd.read_csv(path, skiprows=7, header=None).to_numpy()
     (body,) = read_demonstrations(path, None, select="Rigid Body 1")
     assert_motion(body, rows[:, 1], rows[:, [6, 7, 8, 2, 3, 4, 5]])
+
+
+def test_a_real_motive_body_starts_where_it_is_first_found(exports):
+    path = exports / "motive_1.24_throw.csv"
+    rows = pd.read_csv(path, skiprows=7, header=None).to_numpy()[86:]
+    with pytest.warns(EsgpWarning, match="86 cut off the ends"):
+        (body,) = read_demonstrations(path, None, select="V4Glider")
+    assert_motion(body, rows[:, 1], np.c_[rows[:, 6:9] / 1000, rows[:, 2:6]])
 
 
 def test_real_vicon_and_the_c3d_of_the_same_take(exports):

@@ -5,7 +5,6 @@ from esgp_ros import EsgpError, read_demonstrations
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io import recording
-from esgp_ros.io.tables import sheet
 
 pytestmark = pytest.mark.filterwarnings("error::esgp_ros.errors.EsgpWarning")
 
@@ -258,7 +257,7 @@ def test_input_past_a_limit_is_refused(read, tmp_path, monkeypatch):
         read(wide(300))
     assert read(wide(300), select="c7,c9")[0].space.names == ("c7", "c9")
     with pytest.raises(EsgpError, match="limit of 10,000 columns"):
-        read(wide(sheet.MAX_COLUMNS))
+        read(wide(recording.MAX_COLUMNS))
     with pytest.raises(EsgpError, match="a line over the limit"):
         read("1" * 2**21)
     with pytest.raises(EsgpError, match="limit of 1,000,000 steps"), pytest.warns(EsgpWarning):

@@ -23,6 +23,14 @@ EXPORTS = {
         "41,0,1,2,3,100,200,300\n42,0,,,,110,200,300\n43,0,1,2,3,120,200,300\n\n"
         "Model Outputs\n100\n",
     ),
+    "qualisys.tsv": (
+        "cup",
+        "NO_OF_FRAMES\t3\nNO_OF_MARKERS\t2\nFREQUENCY\t100\nDATA_INCLUDED\t3D\n"
+        "MARKER_NAMES\telbow\tcup\n"
+        "Frame\tTime\telbow X\telbow Y\telbow Z\tcup X\tcup Y\tcup Z\n"
+        "7\t0.06\t1\t2\t3\t100\t200\t300\n8\t0.07\tNULL\tNULL\tNULL\t110\t200\t300\n"
+        "9\t0.08\t1\t2\t3\t120\t200\t300\n",
+    ),
     "markers.trc": (
         "cup",
         "PathFileType\t4\t(X/Y/Z)\tmarkers.trc\n"

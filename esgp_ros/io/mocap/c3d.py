@@ -1,6 +1,6 @@
-"""The markers of a C3D file."""
+"""The markers of a C3D file, and the angles and forces that a model has added to them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import ezc3d
@@ -8,13 +8,14 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry.space import Space
+from esgp_ros.geometry.space import POSITION_AXES, Kind, Space
 from esgp_ros.io import units
 from esgp_ros.io.recording import (
     NANOSECONDS,
     Recording,
     Track,
-    check_file_size,
+    check_size,
+    describe,
     only,
     unused_name,
     warn,
@@ -22,7 +23,7 @@ from esgp_ros.io.recording import (
 
 
 def read_c3d(path: Path) -> Recording:
-    check_file_size(path)
+    check_size(path.stat().st_size)
     try:
         content = ezc3d.c3d(str(path))
     except (OSError, ValueError, RuntimeError, IndexError) as error:
@@ -30,23 +31,45 @@ def read_c3d(path: Path) -> Recording:
     points = _whole_frames(path, content["data"]["points"][:3])
     rate = content["header"]["points"]["frame_rate"]
     parameters = content["parameters"]
-    # Positions are in millimetres unless the file says otherwise.
-    unit = next(iter(parameters["POINT"]["UNITS"]["value"]), "").strip() or "mm"
+    stated = {key: own.get("value", ()) for key, own in parameters["POINT"].items()}
     row_of: dict[str, int] = {}
+    spaces = {}
     for row, label in enumerate(content.c3d_swig.pointNames()[: points.shape[1]]):
-        row_of[unused_name(label, row_of)] = row
+        name = unused_name(label, row_of)
+        row_of[name], spaces[name] = row, _space(label, stated)
+    length, angle = (
+        next(iter(stated.get(key, ())), "").strip().lower() or usual
+        for key, usual in (("UNITS", "mm"), ("ANGLE_UNITS", "deg"))
+    )
+
+    def track(name: str, stamps: Array) -> Track:
+        space = spaces[name]
+        unit = {Kind.POSITION: length, Kind.JOINT: angle}.get(space.kinds[0], "")
+        if space.kinds[0] == Kind.JOINT and unit not in units.RADIANS:
+            raise EsgpError(f"its angles are in {unit!r}, which is neither deg nor rad")
+        values = points[:, row_of[name]].T * (units.RADIANS.get(unit) or units.metres(unit))
+        return Track(stamps, values, space, units=dict.fromkeys(space.names, unit))
 
     def load(names: Sequence[str]) -> list[Track]:
         if not 0.01 < rate < 1e6:
             raise EsgpError(f"its header gives {rate:g} as the frame rate")
         stamps = np.round(np.arange(points.shape[2]) * NANOSECONDS / rate).astype(np.int64)
-        scale = units.metres(unit)
-        return [
-            Track(stamps, points[:, row_of[name]].T * scale, Space.position()) for name in names
-        ]
+        return [track(name, stamps) for name in names]
 
     analogs = dict.fromkeys(parameters["ANALOG"]["LABELS"]["value"], "analog channel")
-    return Recording("C3D file", dict.fromkeys(row_of, "position"), load, only(row_of), analogs)
+    tracks = {name: describe(space) for name, space in spaces.items()}
+    markers = [name for name, space in spaces.items() if Kind.POSITION in space.kinds]
+    return Recording("C3D file", tracks, load, only(markers or tracks), analogs)
+
+
+def _space(label: str, stated: Mapping[str, Sequence[str]]) -> Space:
+    """A model's outputs are stored as points, and only these lists tell them from markers."""
+    names = [f"{label}.{axis}" for axis in POSITION_AXES]
+    if label in stated.get("ANGLES", ()):
+        return Space.joints(names)
+    if any(label in stated.get(key, ()) for key in ("FORCES", "MOMENTS", "POWERS", "SCALARS")):
+        return Space(tuple(names), (Kind.PLAIN,) * 3)
+    return Space.position()
 
 
 def _whole_frames(path: Path, points: Array) -> Array:

@@ -1,16 +1,25 @@
-"""The text exports of motion-capture systems: OptiTrack Motive, Vicon Nexus and TRC."""
+"""The text exports of motion-capture systems: OptiTrack Motive, Vicon, Qualisys and TRC."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import dropwhile, islice
+from itertools import islice, takewhile
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import POSITION_AXES
 from esgp_ros.io.recording import Recording, Track, only, unused_name, warn
+from esgp_ros.io.tables.bodies import MATRIX_AXES, body_columns
 from esgp_ros.io.tables.clocks import Clock
-from esgp_ros.io.tables.headings import Heading, body_columns
+from esgp_ros.io.tables.header import filled_width
+from esgp_ros.io.tables.headings import Heading
 from esgp_ros.io.tables.layout import Columns, Layout
-from esgp_ros.io.tables.sheet import Row, Sheet, cell_at, is_number, plain_number
+from esgp_ros.io.tables.orientations import Form
+from esgp_ros.io.tables.sheet import MISSING, Row, Sheet, cell_at, is_number, plain_number
+
+_VICON_SECTIONS = ("trajectories", "objects", "segments")
+_VICON_BODY = re.compile(r"(?:global angle\s*(?:\((.*?)\))?\s*)?(.*)", re.IGNORECASE)
+# After a body's position come three Euler angles and a residual, then its matrix by columns.
+_QUALISYS_BODY = (*POSITION_AXES, *[""] * 4, *(MATRIX_AXES[n % 3 * 3 + n // 3] for n in range(9)))
 
 
 def read_motive(sheet: Sheet, top: int) -> Recording:
@@ -34,23 +43,90 @@ def read_motive(sheet: Sheet, top: int) -> Recording:
             tracks[unused_name(name, tracks)] = body_columns(found, take.get("length units", ""))
     if any("qx" in found and "qw" not in found for found in bodies.values()):
         warn(sheet.path, "its Euler angles are left out; export quaternions to keep orientations")
-    layout = Layout(sheet, sheet.head.index(axes) + 1, len(axes), Clock(1, 1.0), tracks)
-    return layout.recording("OptiTrack Motive export", only(tracks))
+    is_local = take.get("coordinate space", "").lower() == "local"
+    if is_local:
+        warn(sheet.path, "its coordinates are local: a bone's are in its parent's frame")
+    read = sheet.reader(sheet.head.index(axes) + 1, len(axes))
+    format = "OptiTrack Motive export" + ", in local coordinates" * is_local
+    return Layout(sheet.path, read, Clock(1, 1.0), tracks).recording(format, only(tracks))
 
 
 def read_vicon(sheet: Sheet) -> Recording:
-    """The Trajectories section: its rate, the markers' names, their axes, then the units."""
-    section = dropwhile(lambda entry: entry[1][0].lower() != "trajectories", sheet.rows())
-    header = list(islice(section, 5))
-    if len(header) < 5:
-        raise EsgpError("this Vicon export has no Trajectories section; export the markers too")
-    _, rate, names, axes, units = (row for _, row in header)
-    if [axis.lower() for axis in axes[:3]] != ["frame", "sub frame", "x"]:
-        raise EsgpError(f"line {header[3][0]} should begin with Frame, Sub Frame, X, as Vicon's do")
-    tracks = _markers(names, len(axes), cell_at(units, 2))
-    clock = Clock(0, 1 / _rate(rate[0]))
-    layout = Layout(sheet, header[-1][0], len(axes), clock, tracks, ends=_starts_vicon_section)
-    return layout.recording("Vicon Nexus export", only(tracks))
+    """A section has its title, its rate, the names of its markers or bodies, axes, then units."""
+    titles = {row[0].lower(): line for line, row in sheet.rows() if _starts_vicon_section(row)}
+    title = next((title for title in _VICON_SECTIONS if title in titles), "")
+    header = list(islice(sheet.rows(titles[title]), 4)) if title else []
+    if len(header) < 4:
+        raise EsgpError("this Vicon export has no Trajectories, Objects or Segments section")
+    rate, names, axes, units = (row for _, row in header)
+    if [axis.lower() for axis in axes[:2]] != ["frame", "sub frame"] or any(names[:2]):
+        raise EsgpError(f"line {header[2][0]} should begin with Frame, Sub Frame, as Vicon's do")
+    bodies: list[tuple[str, dict[str, Heading]]] = []
+    for column, axis in enumerate(axes):
+        if cell_at(names, column):
+            bodies.append((names[column], {}))
+        if bodies:
+            heading = Heading(column, axis, cell_at(units, column).lower())
+            bodies[-1][1].setdefault(axis.lower().removeprefix("t"), heading)
+    tracks: dict[str, Columns] = {}
+    for name, found in bodies:
+        if found.keys() >= set(POSITION_AXES):
+            own, columns = _vicon_body(name, found)
+            tracks[unused_name(own, tracks)] = columns
+    read = sheet.reader(header[-1][0], len(axes), _starts_vicon_section)
+    layout = Layout(sheet.path, read, Clock(0, 1 / _rate(rate[0])), tracks)
+    return layout.recording(f"Vicon export of {title}", only(tracks))
+
+
+def _vicon_body(title: str, axes: dict[str, Heading]) -> tuple[str, Columns]:
+    """Tracker's title is `Global Angle (Quaternion) cup:cup`. With no form, it is helical."""
+    form, name = next(_VICON_BODY.finditer(title)).groups("")
+    subject, _, segment = name.partition(":")
+    columns = body_columns(axes)
+    if columns.orientation and columns.orientation.is_angles:
+        known = {"": Form.VECTOR, "helical": Form.VECTOR, "euler xyz": Form.EULER_XYZ}
+        if form.lower() not in known:
+            raise EsgpError(f"its angles are {form}; export them as quaternions, or as helical")
+        turn = replace(columns.orientation, form=known[form.lower()], is_assumed=False)
+        columns = replace(columns, orientation=turn)
+    return subject if segment == subject else name, columns
+
+
+def read_qualisys(sheet: Sheet, top: int) -> Recording:
+    """Rows of a key and its values, perhaps headings, then millimetres of markers or bodies."""
+    header = list(takewhile(lambda entry: _is_key(entry[1][0]), sheet.rows(top)))
+    stated = {row[0].lower(): row[1:] for _, row in header}
+    start = header[-1][0]
+    names = list(filter(None, stated.get("marker_names") or stated.get("body_names") or ()))
+    rows = [row for row in sheet.head[start:] if any(row)]
+    if not names or not rows:
+        raise EsgpError("this Qualisys export has no MARKER_NAMES or BODY_NAMES, or no rows")
+    axes = POSITION_AXES if "marker_names" in stated else _QUALISYS_BODY
+    last = header[-1][1]
+    firsts = [column for column, cell in enumerate(last) if re.search(r"(^|\s)[xX]$", cell)]
+    if len(firsts) != len(names) or last[0].lower().endswith("_names"):
+        firsts = _qualisys_columns(rows, len(names), len(axes))
+    tracks: dict[str, Columns] = {}
+    for name, first in zip(names, firsts, strict=True):
+        found = {axis: Heading(first + step, axis) for step, axis in enumerate(axes)}
+        tracks[unused_name(name, tracks)] = body_columns(found, "mm")
+    step = 1 / _rate(cell_at(stated.get("frequency", []), 0))
+    read = sheet.reader(start, max(firsts[-1] + len(axes), *map(len, rows)))
+    layout = Layout(sheet.path, read, Clock(0 if firsts[0] else None, step), tracks)
+    return _promising(layout, "Qualisys export", cell_at(stated["no_of_frames"], 0))
+
+
+def _is_key(cell: str) -> bool:
+    return cell[:1].isalpha() and cell.lower() not in MISSING
+
+
+def _qualisys_columns(rows: Sequence[Row], count: int, size: int) -> list[int]:
+    """With no headings: a frame and a time may come first, and an empty column after each body."""
+    width = max(map(filled_width, rows))
+    for stride in (size, size + 1) if size > 3 else (size,):
+        if (first := width - size - stride * (count - 1)) in (0, 2):
+            return list(range(first, width, stride))
+    raise EsgpError(f"its {width} columns do not fit {count} names; export it with column headers")
 
 
 def read_trc(sheet: Sheet, top: int) -> Recording:
@@ -65,16 +141,18 @@ def read_trc(sheet: Sheet, top: int) -> Recording:
         names = names[:2] + [cell for name in names[2:] for cell in (name, "", "")]
         axes = ["", "", *axes]
     tracks = _markers(names, len(axes), stated.get("units", ""))
-    layout = Layout(sheet, header[-1][0], len(axes), Clock(1, 1.0), tracks)
+    layout = Layout(sheet.path, sheet.reader(header[-1][0], len(axes)), Clock(1, 1.0), tracks)
+    return _promising(layout, "TRC marker file", stated.get("numframes", ""))
 
+
+def _promising(layout: Layout, format: str, frames: str) -> Recording:
     def load(chosen: Sequence[str]) -> list[Track]:
         loaded = layout.load(chosen)
-        count = str(len(loaded[0].stamps))
-        if stated.get("numframes", count) != count:
-            warn(sheet.path, f"its header promises {stated['numframes']} frames; it has {count}")
+        if frames not in ("", count := str(len(loaded[0].stamps))):
+            warn(layout.path, f"its header promises {frames} frames; it has {count}")
         return loaded
 
-    return replace(layout.recording("TRC marker file", only(tracks)), load=load)
+    return replace(layout.recording(format, only(layout.tracks)), load=load)
 
 
 def _markers(names: Row, width: int, unit: str) -> dict[str, Columns]:

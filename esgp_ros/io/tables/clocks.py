@@ -1,7 +1,7 @@
 """Time columns as integer nanoseconds."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -11,12 +11,20 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.io import units
 from esgp_ros.io.recording import NANOSECONDS
+from esgp_ros.io.tables.header import (
+    DATE,
+    NANOSECONDS_NAMES,
+    SECONDS_NAMES,
+    TIME_NAMES,
+    find,
+    name_key,
+)
+from esgp_ros.io.tables.headings import Heading
 from esgp_ros.io.tables.sheet import MISSING, Cells, plain_number
 
 NO_STAMP = np.iinfo(np.int64).min
 _MAX_STAMP = 2**62
-_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?!\d)([.,]\d{1,9})?")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
+_UNIT_AS_TIME = (*SECONDS_NAMES, "ms", "millis", "ns", "nsec")
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Clock:
 
     Attributes:
         column: the stamps, or None if the rows are all that there is to count.
-        seconds: the length of one unit in that column; None if the file does not say.
+        seconds: the length of one unit in that column, or of one row; None if it is not stated.
         nanoseconds: a second column, of nanoseconds to add.
         timed: False if the column counts samples at an unknown rate.
     """
@@ -42,7 +50,8 @@ class Clock:
     def stamps(self, cells: Mapping[int, Cells]) -> Array:
         """One for each row, with NO_STAMP for an empty cell."""
         if self.column is None:
-            return np.arange(len(next(iter(cells.values())).text))
+            rows = np.arange(len(next(iter(cells.values())).lines))
+            return np.round(rows * (self.seconds * NANOSECONDS if self.seconds else 1)).astype(int)
         column = cells[self.column]
         if ":" in column.text[0]:
             return _dates(column)
@@ -58,14 +67,28 @@ class Clock:
 UNTIMED = Clock(timed=False)
 
 
-def stated_unit(unit: str) -> float | None:
+def find_clock(headings: Sequence[Heading]) -> Clock:
+    """Failing a time, a column that numbers the samples."""
+    numeric = [heading for heading in headings if heading.is_numeric]
+    times = find(headings, TIME_NAMES + _UNIT_AS_TIME)
+    times += [heading for heading in numeric if heading.unit in units.SECONDS]
+    times += [heading for heading in numeric if re.search(r"time(stamp)?$", name_key(heading.name))]
+    if not times:
+        counters = [own for own in find(numeric, ("frame", "sample", "step")) if own.counts]
+        return Clock(counters[0].column, timed=False) if counters else UNTIMED
+    time, stamp = times[0], header_stamp(headings)
+    if stamp and stamp.column == time.column:
+        return stamp
+    unit = time.unit or (name_key(time.name) if name_key(time.name) in _UNIT_AS_TIME else "")
     if unit and unit not in units.SECONDS:
         raise EsgpError(f"time is in {unit!r}, which is not one of s, ms, us, ns, min or days")
-    return units.SECONDS.get(unit)
+    return Clock(time.column, units.SECONDS.get(unit))
 
 
-def is_date(cell: str) -> bool:
-    return bool(_DATE.match(cell) or _TIME_OF_DAY.fullmatch(cell))
+def header_stamp(headings: Sequence[Heading]) -> Clock | None:
+    numeric = [heading for heading in headings if heading.is_numeric]
+    whole, fraction = find(numeric, SECONDS_NAMES), find(numeric, NANOSECONDS_NAMES)
+    return Clock(whole[0].column, 1.0, fraction[0].column) if whole and fraction else None
 
 
 def guess_unit(values: Array) -> float:
@@ -84,25 +107,10 @@ def guess_unit(values: Array) -> float:
     if step > 2 or 0 < step < 2e-5:
         raise EsgpError(
             f"its time rises by {step:g} a row, so it may not be in seconds; "
-            f"state the unit in the header, as in 'time [{'ms' if step > 2 else 'days'}]'"
+            f"state the unit in the header or with --columns, as in "
+            f"'time [{'ms' if step > 2 else 'days'}]'"
         )
     return 1.0
-
-
-def looks_like_clock(values: Array) -> bool:
-    """Whether a nameless column rises as evenly as a clock does, which a coordinate seldom will."""
-    steps = np.diff(values[~np.isnan(values)])
-    if len(steps) == 0:
-        return False
-    usual = np.median(steps)
-    rising = np.mean(steps > 0) >= 0.9
-    even = np.mean(np.abs(steps - usual) <= 0.5 * usual) >= 0.8
-    return bool(rising and (even or np.nanmin(values) > 5e8))
-
-
-def counts_rows(values: Array) -> bool:
-    whole = np.array_equal(values, np.round(values))
-    return whole and len(values) > 1 and bool(np.median(np.diff(values)) == 1)
 
 
 def _exact(column: Cells, values: Array, unit: float) -> Array:
@@ -125,7 +133,7 @@ def _dates(column: Cells) -> Array:
             continue
         date = f"1970-01-01T{'0' * (cell[1:2] == ':')}{cell}" if ":" in cell[:3] else cell
         # The time zone is left off: only differences matter.
-        match = _DATE.match(date)
+        match = DATE.match(date)
         if not match:
             raise column.error(row, "is not a time like 2025-05-09 18:01:10.25 or 18:01:10.25")
         try:

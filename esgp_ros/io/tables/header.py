@@ -9,15 +9,31 @@ import numpy as np
 from esgp_ros.errors import EsgpError
 from esgp_ros.io import units
 from esgp_ros.io.recording import listed
-from esgp_ros.io.tables.clocks import is_date
 from esgp_ros.io.tables.headings import Heading, body_and_axis
-from esgp_ros.io.tables.sheet import Row, cell_at, is_comment, is_number, plain_number
+from esgp_ros.io.tables.sheet import Row, cell_at, is_comment, is_number, sample
 
 TITLE_ROWS = 12
 # In order of preference, without spaces or punctuation.
 TIME_NAMES = ("time", "t", "timestamp", "stamp", "times", "elapsed", "elapsedtime", "datetime")
 SECONDS_NAMES = ("seconds", "secs", "sec")
 NANOSECONDS_NAMES = ("nanosec", "nsec", "nsecs")
+DEMO_NAMES = tuple(
+    word + ending
+    for word in ("demo", "demonstration", "episode", "trial", "take", "trajectory")
+    for ending in ("", "id", "no", "number", "index", "name")
+)
+DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?!\d)([.,]\d{1,9})?")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
+
+
+def is_date(cell: str) -> bool:
+    return bool(DATE.match(cell) or _TIME_OF_DAY.fullmatch(cell))
+
+
+def find(headings: Sequence[Heading], keys: Sequence[str]) -> list[Heading]:
+    """Those whose `name_key` is among `keys`, in the order of these."""
+    keyed = [(name_key(heading.name), heading) for heading in headings]
+    return [heading for key in keys for own, heading in keyed if own == key]
 
 
 def _is_value(cell: str) -> bool:
@@ -56,7 +72,8 @@ def _title_rows(head: Sequence[Row], counts: Sequence[int]) -> int:
 def _names_time_or_axis(row: Row) -> bool:
     names = [units.split_unit(_unquoted(cell))[0] for cell in row if cell]
     return len(names) > 1 and any(
-        name_key(name) in TIME_NAMES or body_and_axis(name)[1] for name in names
+        name_key(name) in TIME_NAMES or body_and_axis(name)[1].endswith(tuple("xyzw"))
+        for name in names
     )
 
 
@@ -78,9 +95,7 @@ def read_headings(above: Sequence[Row], body: Sequence[Row]) -> list[Heading]:
         is_stamp_field = name_key(cell) in SECONDS_NAMES + NANOSECONDS_NAMES
         name, unit = (cell, "") if is_stamp_field else units.split_unit(cell)
         unit = unit or _bare_unit(cell_at(unit_row, column))
-        if "\N{REPLACEMENT CHARACTER}" in unit:
-            raise EsgpError(f"the unit of {name!r} is unreadable; save the file as CSV (UTF-8)")
-        headings.append(Heading(column, name, unit))
+        headings.append(Heading(column, name, unit, sample=sample(body, column)))
     return headings
 
 
@@ -101,7 +116,9 @@ def _bare_unit(cell: str) -> str:
 
 def _is_unit_row(row: Row) -> bool:
     cells = [_bare_unit(cell) for cell in row if _bare_unit(cell)]
-    return 2 * sum(cell in units.KNOWN for cell in cells) >= max(len(cells), 1)
+    return 2 * sum(cell in {*units.KNOWN, *units.EFFORTS} or "/s" in cell for cell in cells) >= max(
+        len(cells), 1
+    )
 
 
 def _qualified(names: Row, groups: Row) -> Row:
@@ -123,9 +140,6 @@ def numbers_the_columns(body: Sequence[Row]) -> bool:
     first = [cell for cell in body[0] if cell]
     if len(first) < 2 or first != [str(column) for column in range(len(first))] or len(body) < 3:
         return False
-    cells = [[cell_at(row, column) for column in range(len(first))] for row in body]
-    values = [
-        [float(plain_number(cell)) for cell in row] for row in cells if all(map(is_number, row))
-    ]
-    steps = np.abs(np.diff(values or [[]], axis=0)).sum(axis=1)
+    values = np.column_stack([sample(body, column) for column in range(len(first))])
+    steps = np.abs(np.diff(values[np.isfinite(values).all(axis=1)], axis=0)).sum(axis=1)
     return not body[0][0] or bool(len(steps) > 1 and steps[0] > 5 * steps[1:].max())

@@ -1,65 +1,138 @@
-"""What a column's name says: which body it belongs to, and which axis it is."""
+"""What a column's name says: which quantity it is, and of which body and axis."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import Enum
 
-from esgp_ros.errors import EsgpError
-from esgp_ros.geometry.space import POSITION_AXES, QUATERNION_AXES, Space
+import numpy as np
+
+from esgp_ros.arrays import Array
 from esgp_ros.io import units
-from esgp_ros.io.tables.layout import Columns
 
 _AXIS = re.compile(
-    r"(?:(.*)[ ._/:-])?(q|p|t|pos|position|quat)?([xyzw])(?:[ ._-]?pos(?:ition)?)?", re.IGNORECASE
-)
-_FIELD = re.compile(
-    r"(?:^|[ ._/:-]+)(pose|point|pos|position|translation|transform|p|t"
-    r"|(?P<turn>orientation|rotation|ori|rot|quaternion|quat|q))$",
+    r"(?:(.*)[ ._/:-])?(q|p|t|r|pos|position|quat)?([xyzw])(?:[ ._-]?pos(?:ition)?)?"
+    r"|(?:(.*)[ ._/:-])?(roll|pitch|yaw|[abcpr])",
     re.IGNORECASE,
 )
+_FIELD = re.compile(
+    r"(?:^|[ ._/:-]+)(pose|point|pos|position|translation|transform|xyz|p|t"
+    r"|(?P<q>orientation|rotation|ori|rot|quaternion|quat|q)"
+    r"|(?P<e>rpy|euler|theta)|(?P<v>rotvec|axis_?angle))$",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"(.*?)[ ._/]?[\[(]?(\d{1,6})[\])]?")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+# These are matched against the words of a name, with a space on each side of every word.
+_RATE = re.compile(
+    r"\w*(?:force|torque|wrench|effort|velocit|accel|twist|speed)\w*"
+    r"| (?:vel|acc|jerk|gyro|omega|rate|dot|moments?|tau|trq|qdd?|d?dq|dtheta|qvel|qacc|load"
+    r"|[fmvaw][xyz]|(?:[fv]|linear|angular) [xyz]|currents?(?!.* (?:[xyzw]|[qr][xyzw]"
+    r"|roll|pitch|yaw) $))(?= )"
+)
+_PLACE = re.compile(r" (?:pos|positions?|pose|translation|orientation|quat|quaternion|angles?) ")
+_STAMP = re.compile(r" (?:\w*stamps?|time|n?secs?|nanosec) ")
+_STATUS = re.compile(
+    r" (?:temp|temperatures?|voltages?|mode|status|cos|sin|err|errors?|contact|collision|output"
+    r"|cov|covariance|std|rewards?|dones?) | task index "
+)
+_COMMAND = re.compile(r" (?:actions?|cmd|commands?|commanded|desired) | (?:o t ee|q) [dc] \d+ $")
+_JOINT = re.compile(r"joint| (?:jnt|qpos) | (?:q|q d|j|a|axis|rax) \d+ ")
+
+
+class Role(str, Enum):
+    """Each value is what `esgp inspect` calls it."""
+
+    MEASURED = ""
+    COMMAND = "a command"
+    RATE = "a force, velocity or effort"
+    STATUS = "a status"
+    STAMP = "a stamp"
 
 
 @dataclass(frozen=True)
 class Heading:
+    """`array` names the array that the column is of, and `sample` holds its first numbers."""
+
     column: int
     name: str
     unit: str = ""
+    array: str = ""
+    sample: Array = field(default_factory=lambda: np.empty(0), compare=False)
+
+    @property
+    def words(self) -> str:
+        """` joint vel 1 `, for `jointVel_1`."""
+        return f" {' '.join(_WORD.findall(self.name)).lower()} "
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(np.isfinite(self.sample).any())
+
+    @property
+    def counts(self) -> bool:
+        """Whether it holds whole numbers that mostly rise, as a row number does."""
+        values = self.sample[np.isfinite(self.sample)]
+        return np.array_equal(values, values.round()) and self.rises
+
+    @property
+    def rises(self) -> bool:
+        steps = np.diff(self.sample[np.isfinite(self.sample)])
+        return bool(np.sum(steps > 0) >= 2 * np.sum(steps < 0))
+
+
+def role(heading: Heading, all_words: Collection[str]) -> Role:
+    """`all_words` are those of the whole table, where `tx` beside `fx` is a torque."""
+    words = heading.words
+    rates = list(_RATE.finditer(words))
+    # In `force_sensor/pose/x`, the later word says what the column holds.
+    if rates and not _PLACE.search(words, rates[-1].end()):
+        return Role.RATE
+    if "/" in heading.unit or heading.unit in units.EFFORTS:
+        return Role.RATE
+    if {"fx", "x"} <= {*all_words} and re.search(" t[xyz] $", words):
+        return Role.RATE
+    if heading.unit in units.SECONDS or (_STAMP.search(words) and heading.rises):
+        return Role.STAMP
+    if _STATUS.search(words) and not body_and_axis(heading.name)[1]:
+        return Role.STATUS
+    # Alone, a target may be a thing to reach for.
+    is_target = " target " in words and "actual" in all_words
+    return Role.COMMAND if is_target or _COMMAND.search(words) else Role.MEASURED
+
+
+def is_joint(heading: Heading) -> bool:
+    words = heading.words
+    is_gripper = " gripper " in words and "joint" not in words
+    return heading.unit in units.RADIANS or bool(_JOINT.search(words) and not is_gripper)
 
 
 def body_and_axis(name: str) -> tuple[str, str]:
-    """("hand", "qx") for `hand.qx` or `hand/pose/orientation/x`; ("", "") for no coordinate."""
+    """("hand", "qx") for `hand.qx` or `hand/pose/orientation/x`; ("", "") for no coordinate.
+
+    An axis of a turn has a letter before it: q for a quaternion, e for Euler angles, v for a
+    rotation vector, and r where the name does not say.
+    """
     match = _AXIS.fullmatch(name)
     if not match:
         return "", ""
-    body, turned = match[1] or "", (match[2] or "").lower().startswith("q")
-    while word := _FIELD.search(body):
-        body, turned = body[: word.start()], turned or bool(word["turn"])
-    return body, "q" * turned + match[3].lower()
+    body, turn = without_fields(match[1] or match[4] or "")
+    if match[5]:
+        return body, match[5].lower()
+    own = (match[2] or "")[:1].lower()
+    return body, (own if own in ("q", "r") else turn) + match[3].lower()
 
 
-def find_bodies(headings: Iterable[Heading], unit: str) -> dict[str, Columns]:
-    """The positions and poses among the columns. `unit` is that of a position which states none."""
-    axes: dict[str, dict[str, Heading]] = {}
-    for heading in headings:
-        body, axis = body_and_axis(heading.name)
-        if axis and axes.setdefault(body, {}).setdefault(axis, heading) is not heading:
-            raise EsgpError(
-                f"columns {axes[body][axis].name!r} and {heading.name!r} are both the {axis} "
-                "of one thing; rename one"
-            )
-    return {
-        body: body_columns(found, unit)
-        for body, found in axes.items()
-        if found.keys() >= set(POSITION_AXES) and found["x"].unit not in units.RADIANS
-    }
+def without_fields(name: str) -> tuple[str, str]:
+    """("hand", "q") for `hand/pose/orientation`."""
+    turn = ""
+    while word := _FIELD.search(name):
+        name, turn = name[: word.start()], turn or next((k for k in "qev" if word[k]), "")
+    return name, turn
 
 
-def body_columns(axes: dict[str, Heading], unit: str = "") -> Columns:
-    axes = {"qw": axes["w"], **axes} if "w" in axes else axes
-    space = Space.pose() if axes.keys() >= set(QUATERNION_AXES) else Space.position()
-    position = [axes[axis] for axis in POSITION_AXES]
-    # A unit that is given once, as in `x [mm], y, z`, holds for the whole position.
-    stated = next((heading.unit for heading in position if heading.unit), unit)
-    scales = [units.metres(heading.unit or stated) for heading in position]
-    scales += [1.0] * (len(space.names) - len(scales))
-    return Columns(space, [axes[axis].column for axis in space.names], scales)
+def stem_and_number(name: str) -> tuple[str, int]:
+    """("pose", 3) for `pose_3` or `pose[3]`; ("", 0) for a name with no number."""
+    match = _NUMBERED.fullmatch(name)
+    return (match[1], int(match[2])) if match else ("", 0)

@@ -2,77 +2,103 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import Space
+from esgp_ros.io import units
 from esgp_ros.io.recording import Recording, Track, describe, listed, warn
 from esgp_ros.io.tables.clocks import NO_STAMP, Clock
-from esgp_ros.io.tables.sheet import Cells, Row, Sheet, check_commas
+from esgp_ros.io.tables.headings import Heading
+from esgp_ros.io.tables.orientations import Orientation
+from esgp_ros.io.tables.sheet import Cells
+
+ReadColumns = Callable[[Iterable[int]], Mapping[int, Cells]]
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The column of each channel of `space`, and the factor that brings it to SI units.
+    """The column of each channel of `space`, but for those that its `orientation` gives.
 
-    `stamp` is the track's own clock, which is preferred to the table's unless it stands at zero.
+    Attributes:
+        stamp: the track's own clock, which is preferred to the table's unless it stands at zero.
+        frame: the column that names its frame.
+        labels: columns that name what the others hold, and so must be the same in every row.
     """
 
     space: Space
-    indices: Sequence[int]
-    scales: Sequence[float]
+    channels: Sequence[Heading]
+    orientation: Orientation | None = None
     stamp: Clock | None = None
     frame: int | None = None
+    labels: Sequence[int] = ()
+
+    @property
+    def headings(self) -> list[Heading]:
+        return [*self.channels, *(self.orientation.headings if self.orientation else ())]
 
     @property
     def needed(self) -> list[int]:
         frame = [] if self.frame is None else [self.frame]
-        return [*self.indices, *frame, *(self.stamp.columns if self.stamp else [])]
+        stamp = self.stamp.columns if self.stamp else []
+        return [*(heading.column for heading in self.headings), *frame, *stamp, *self.labels]
+
+    def points(self, numbers: Callable[[int], Array]) -> Array:
+        """In SI units, from the `numbers` of each column."""
+        values = np.column_stack(
+            [numbers(own.column) * units.KNOWN.get(own.unit, 1.0) for own in self.headings]
+        )
+        if not self.orientation:
+            return values
+        return np.hstack([values[:, :3], self.orientation.quaternions(values[:, 3:])])
+
+    def __str__(self) -> str:
+        unit = self.channels[0].unit
+        turn = f", with {self.orientation.form.value}" if self.orientation else ""
+        return describe(self.space) + f" in {unit}" * bool(unit) + turn
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The rows from `start` on have `width` cells.
+    """In a `sparse` table the tracks take turns, so a row that is empty for one is no gap in it."""
 
-    In a `sparse` table the tracks take turns, so a row that is empty for one is no gap in it.
-    """
-
-    sheet: Sheet
-    start: int
-    width: int
+    path: Path
+    read: ReadColumns
     clock: Clock
     tracks: Mapping[str, Columns]
     demo: int | None = None
     sparse: bool = False
-    ends: Callable[[Row], bool] | None = None
-    others: Mapping[str, str] = field(default_factory=dict)
 
     def recording(self, format: str, default: Sequence[str]) -> Recording:
-        descriptions = {name: describe(columns.space) for name, columns in self.tracks.items()}
-        return Recording(format, descriptions, self.load, default, self.others)
+        descriptions = {name: str(columns) for name, columns in self.tracks.items()}
+        return Recording(format, descriptions, self.load, default, {})
 
     def load(self, names: Sequence[str]) -> list[Track]:
         chosen = [self.tracks[name] for name in names]
         wanted = [column for columns in chosen for column in columns.needed] + self.clock.columns
-        labels = [] if self.demo is None else [self.demo]
-        cells = self.sheet.columns(wanted + labels, self.start, self.width, self.ends)
-        check_commas([cells[column] for column in wanted])
+        cells = self.read(wanted + ([] if self.demo is None else [self.demo]))
+        _check_commas([cells[column] for column in wanted])
         stamps = self.clock.stamps(cells)
         if (stamps == NO_STAMP).any():
             lines = np.array(cells[wanted[0]].lines)[stamps == NO_STAMP]
-            warn(self.sheet.path, f"left out for want of a time: line {listed(map(str, lines), 5)}")
+            warn(self.path, f"left out for want of a time: line {listed(map(str, lines), 5)}")
         demos = None if self.demo is None else _filled_down(cells[self.demo])
         return [self._track(columns, cells, stamps, demos) for columns in chosen]
 
     def _track(
         self, columns: Columns, cells: Mapping[int, Cells], stamps: Array, demos: Array | None
     ) -> Track:
-        points = np.column_stack([cells[column].numbers() for column in columns.indices])
-        space = columns.space
+        for column in columns.labels:
+            _check_constant(cells[column])
+        points, space = columns.points(lambda column: cells[column].numbers()), columns.space
+        if (turn := columns.orientation) and turn.is_assumed:
+            names = listed(heading.name for heading in turn.headings)
+            warn(self.path, f"{names} are taken as {turn.form.value}; if not, use --columns")
         if columns.frame is not None:
             space = replace(space, frame=_one_frame(cells[columns.frame]))
         if columns.stamp:
@@ -81,11 +107,33 @@ class Layout:
                 stamps = np.where(own == NO_STAMP, stamps, own)
                 points[own == NO_STAMP] = np.nan
             else:
-                warn(self.sheet.path, "its header stamps are zero, so the record time is used")
+                warn(self.path, "its header stamps are zero, so the record time is used")
         kept = stamps != NO_STAMP
         if self.sparse:
             kept &= ~np.isnan(points).all(axis=1)
-        return Track(stamps, points * columns.scales, space, self.clock.timed, demos).rows(kept)
+        stated = {name: own.unit for name, own in zip(space.names, columns.channels, strict=False)}
+        return Track(stamps, points, space, self.clock.timed, demos, units=stated).rows(kept)
+
+
+def _check_commas(columns: Sequence[Cells]) -> None:
+    """Beside 0.05, the cell 1,100 might be either about one or about a thousand."""
+    for cells in columns:
+        commas = list(cells.marked(","))
+        if (
+            commas
+            and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cells.text[row]) for row in commas)
+            and any(next(other.marked("."), None) is not None for other in columns)
+        ):
+            raise cells.error(commas[0], "is ambiguous beside numbers with a point; drop the comma")
+
+
+def _check_constant(labels: Cells) -> None:
+    """The header fits the first message. Another publisher's values would land in its columns."""
+    for line, label in zip(labels.lines, labels.text, strict=True):
+        if label != labels.text[0]:
+            raise EsgpError(
+                f"line {line} names other joints or frames than the first; read the bag itself"
+            )
 
 
 def _filled_down(labels: Cells) -> Array:

@@ -1,38 +1,52 @@
 """Topics flattened into columns, by PlotJuggler or by `rostopic echo -p`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import MAX_CHANNELS, Kind, Space
-from esgp_ros.io.recording import Recording, listed, only
+from esgp_ros.io.recording import Recording, only, unused_name
+from esgp_ros.io.tables.bodies import find_bodies
 from esgp_ros.io.tables.clocks import Clock
-from esgp_ros.io.tables.headings import Heading, find_bodies
+from esgp_ros.io.tables.columns import Table, understood
+from esgp_ros.io.tables.headings import Heading
 from esgp_ros.io.tables.layout import Columns, Layout
-from esgp_ros.io.tables.sheet import Row, Sheet, cell_at, is_number
+from esgp_ros.io.tables.renaming import Renaming
+from esgp_ros.io.tables.sheet import SAMPLE_ROWS, Sheet, cell_at, sample
 
 # A twist or a wrench has an x, y and z too, but is no place.
 _PLACE = re.compile(r"[./](position|point|translation|orientation|rotation)[./][xyzw]$")
-_JOINT = re.compile(r"(?P<topic>.*?)/(?:position/(?P<after>[^/]+)|(?P<before>[^/]+)/position)")
+_JOINT = re.compile(
+    r"(?P<topic>.*?)/(?:position/(?P<after>[^/]+)|(?P<before>[^/]+)/position"
+    r"|(?P<numbered>position[.\[]\d+]?))",
+    re.IGNORECASE,
+)
 _GROUP = re.compile(r"(.*?)/((?:(?:linear|angular|force|torque)/)?[^/]+)", re.IGNORECASE)
 
 
-def read_plotjuggler(sheet: Sheet, top: int) -> Recording:
+def is_plotjuggler(names: Sequence[str]) -> bool:
+    """Since 3.17 its first column is plain `time`, and only the topics' paths tell it."""
+    time, *paths = [name.lower() for name in names if name] or [""]
+    are_paths = bool(paths) and all(path.startswith("/") for path in paths)
+    return "__time" in (time, *paths) or (time == "time" and are_paths)
+
+
+def read_plotjuggler(table: Table) -> Recording:
     """Columns are `/topic/field/x`, and each row holds the topics that had a message just then."""
-    line, header = next(sheet.rows(top))
-    time = [name.lower() for name in header].index("__time")
-    column_of = {name: column for column, name in enumerate(header) if name and column != time}
-    tracks = _places(header)
-    bodies = {column for columns in tracks.values() for column in columns.indices}
+    column_of = {heading.name: heading.column for heading in table.headings if heading.name}
+    time = column_of.pop(next(name for name in column_of if name.lower() in ("__time", "time")))
+    tracks = _places(column_of)
+    bodies = {column for columns in tracks.values() for column in columns.needed}
     joints: dict[str, dict[str, int]] = {}
     values: dict[str, dict[str, int]] = {}
     for name, column in column_of.items():
         if column in bodies or "/header/" in name.lower():
             continue
         if joint := _JOINT.fullmatch(name):
-            joints.setdefault(joint["topic"], {})[joint["after"] or joint["before"]] = column
+            own = joint["after"] or joint["before"] or joint["numbered"]
+            joints.setdefault(joint["topic"], {})[own] = column
         else:
             group = _GROUP.fullmatch(name)
             values.setdefault(group[1] if group else name, {})[group[2] if group else name] = column
@@ -43,92 +57,89 @@ def read_plotjuggler(sheet: Sheet, top: int) -> Recording:
         for topic, found in values.items()
         if topic and not topic.startswith(motions) and len(found) <= MAX_CHANNELS
     }
+    # Versions 3.9 to 3.16 write /topic/header/header/stamp.
+    fields = {
+        name.lower().replace("/header/header/", "/header/"): at for name, at in column_of.items()
+    }
     tracks = {
-        topic: _with_header(columns, column_of, f"{topic}/header/", "/", 1.0)
+        topic: _with_header(columns, fields, f"{topic.lower()}/header/", 1.0)
         for topic, columns in tracks.items()
     }
-    layout = Layout(sheet, line, len(header), Clock(time), tracks, sparse=True)
+    layout = Layout(table.path, table.read, Clock(time), tracks, sparse=True)
     return layout.recording("PlotJuggler export", only(motions or tracks))
 
 
-def read_rostopic(sheet: Sheet, top: int) -> Recording:
+def read_rostopic(sheet: Sheet, top: int, renaming: Renaming, unit: str) -> Recording:
     """Columns are `field.pose.position.x`. Times are in nanoseconds, and there is one topic."""
-    (line, header), *body = islice(sheet.rows(top), 2)
-    if not body:
+    (line, header), *entries = islice(sheet.rows(top), SAMPLE_ROWS)
+    if not entries:
         raise EsgpError("it has a header but no rows of numbers")
-    header, first = [name.lower() for name in header], body[0][1]
-    column_of = {name: column for column, name in enumerate(header)}
-    if "field.transforms0.child_frame_id" in column_of:
-        raise EsgpError("its rows mix the frames of a TF tree; read the bag itself")
-    _check_same_joints(sheet, line, [at for name, at in column_of.items() if _is_name(name)])
-    tracks = _places(header) or _joints(column_of, first) or _values(column_of, first)
-    tracks = {
-        name: _with_header(columns, column_of, f"{name}.header.", ".", 1e-9)
-        for name, columns in tracks.items()
-    }
-    layout = Layout(sheet, line, len(header), Clock(column_of["%time"], 1e-9), tracks)
-    return layout.recording("rostopic echo -p export", only(tracks))
+    format, read = "rostopic echo -p export", sheet.reader(line, len(header))
+    body = [row for _, row in entries]
+    column_of = {name.lower(): column for column, name in enumerate(header)}
+    first = {name: cell_at(body[0], column) for name, column in column_of.items()}
+    tracks = _places(column_of) | _joints(column_of, first)
+    if not tracks:
+        stamped = first.get("field.header.stamp", "0") != "0"
+        time = column_of["field.header.stamp" if stamped else "%time"]
+        headings = [Heading(time, "time", "ns", sample=sample(body, time))] + [
+            Heading(column, header[column][len("field.") :], sample=sample(body, column))
+            for name, column in column_of.items()
+            if name.startswith("field.") and name not in ("field.header.stamp", "field.time")
+        ]
+        return understood(Table(sheet.path, format, headings, read), renaming, unit)
+    named: dict[str, Columns] = {}
+    paths = {}
+    for path, columns in tracks.items():
+        columns = _with_header(columns, column_of, f"{path}.header.", 1e-9)
+        # The parts of a larger message are seldom stamped.
+        if path != "field" and first.get(f"{path}.header.stamp") == "0":
+            columns = replace(columns, stamp=None)
+        if child := first.get(f"{path}.child_frame_id", "").lstrip("/"):
+            columns = replace(columns, labels=[column_of[f"{path}.child_frame_id"]])
+        name = unused_name(child or path, named)
+        named[name], paths[path] = columns, [name]
+    layout = Layout(sheet.path, read, Clock(column_of["%time"], 1e-9), named)
+    return replace(layout.recording(format, only(named)), groups=paths)
 
 
-def _places(header: Row) -> dict[str, Columns]:
+def _places(column_of: Mapping[str, int]) -> dict[str, Columns]:
     """Bodies, named by the part of the path that stands before the message's own fields."""
-    paths = [name for name in header if _PLACE.search(name.lower())]
-    bodies = find_bodies([Heading(header.index(path), path) for path in paths], "")
+    paths = [Heading(at, name) for name, at in column_of.items() if _PLACE.search(name.lower())]
     # A topic that is itself called /pose has lost its name along with the fields.
     return {
-        name or "/".join(header[columns.indices[0]].split("/")[:2]): columns
-        for name, columns in bodies.items()
+        name or "/".join(columns.channels[0].name.split("/")[:2]): columns
+        for name, columns in find_bodies(paths).items()
     }
 
 
-def _is_name(heading: str) -> bool:
-    return heading.startswith("field.name")
-
-
-def _check_same_joints(sheet: Sheet, start: int, names: list[int]) -> None:
-    """The header fits the first message. Another publisher's joints would land in its columns."""
-    first = None
-    for line, row in sheet.rows(start) if names else ():
-        joints = [cell_at(row, column) for column in names]
-        first = first or joints
-        if joints != first:
-            raise EsgpError(f"line {line} names other joints than the first; read the bag itself")
-
-
-def _joints(column_of: Mapping[str, int], first: Row) -> dict[str, Columns]:
-    found = {
-        cell_at(first, column): column_of[position]
-        for name, column in column_of.items()
-        if _is_name(name) and (position := f"field.position{name[10:]}") in column_of
+def _joints(column_of: Mapping[str, int], first: Mapping[str, str]) -> dict[str, Columns]:
+    found: dict[str, dict[str, int]] = {}
+    labels: dict[str, list[int]] = {}
+    for name, column in column_of.items():
+        match = re.fullmatch(r"(.*)\.name(\d+)", name)
+        if match and (position := f"{match[1]}.position{match[2]}") in column_of:
+            found.setdefault(match[1], {})[first[name]] = column_of[position]
+            labels.setdefault(match[1], []).append(column)
+    return {
+        message: replace(_channels(joints, Kind.JOINT), labels=labels[message])
+        for message, joints in found.items()
     }
-    return {"field": _channels(found, Kind.JOINT)} if found else {}
-
-
-def _values(column_of: Mapping[str, int], first: Row) -> dict[str, Columns]:
-    found = {
-        name.removeprefix("field."): column
-        for name, column in column_of.items()
-        if name != "%time" and ".header." not in name and is_number(cell_at(first, column))
-    }
-    if not found:
-        raise EsgpError(f"it holds no trajectory, only {listed(column_of)}")
-    return {"field": _channels(found, Kind.PLAIN)}
 
 
 def _channels(column_of: Mapping[str, int], kind: Kind) -> Columns:
     space = Space(tuple(column_of), (kind,) * len(column_of))
-    return Columns(space, list(column_of.values()), [1.0] * len(column_of))
+    return Columns(space, [Heading(column, name) for name, column in column_of.items()])
 
 
 def _with_header(
-    columns: Columns, column_of: Mapping[str, int], prefix: str, mark: str, seconds: float
+    columns: Columns, column_of: Mapping[str, int], prefix: str, seconds: float
 ) -> Columns:
     """`columns` with the stamp and frame of its message's header, where those were exported."""
-    column_of, prefix = {name.lower(): at for name, at in column_of.items()}, prefix.lower()
     stamp = None
-    if f"{prefix}stamp{mark}sec" in column_of:
-        parts = (column_of.get(f"{prefix}stamp{mark}{part}") for part in ("sec", "nanosec"))
-        stamp = Clock(next(parts), 1.0, next(parts))
+    if f"{prefix}stamp/sec" in column_of:
+        fraction = column_of.get(f"{prefix}stamp/nanosec", column_of.get(f"{prefix}stamp/nsec"))
+        stamp = Clock(column_of[f"{prefix}stamp/sec"], 1.0, fraction)
     elif f"{prefix}stamp" in column_of:
         stamp = Clock(column_of[f"{prefix}stamp"], seconds)
     return replace(columns, stamp=stamp, frame=column_of.get(f"{prefix}frame_id"))

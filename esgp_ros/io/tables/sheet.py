@@ -1,24 +1,30 @@
 """Delimited text as cells: the first rows for a look at the header, then whole columns."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.io.recording import MAX_SAMPLES, check_file_size, check_sample_count, warn
+from esgp_ros.io.recording import (
+    MAX_COLUMNS,
+    MAX_SAMPLES,
+    check_column_count,
+    check_sample_count,
+    check_size,
+    warn,
+)
 
-MAX_COLUMNS = 10_000
+SAMPLE_ROWS = 200
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
-_HEAD_LINES = 200
 _MAX_LINE = 2**20
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _SUMMARIES = ("total", "sum", "mean", "average")
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 # Text that was pasted or joined holds hard spaces, zero-width ones and further byte-order marks.
@@ -51,13 +57,22 @@ def cell_at(row: Row, column: int) -> str:
     return row[column] if column < len(row) else ""
 
 
-@dataclass(frozen=True)
-class Cells:
-    """One column's text, with the line that each cell is on."""
+def sample(rows: Sequence[Row], column: int) -> Array:
+    """The column's numbers, with NaN for any other cell."""
+    cells = (cell_at(row, column) for row in rows)
+    return np.array([float(plain_number(cell)) if is_number(cell) else np.nan for cell in cells])
 
-    column: int
-    text: Sequence[str]
-    lines: Sequence[int]
+
+class Cells:
+    """One column's text or numbers, with the line that each cell is on."""
+
+    def __init__(self, column: int, content: Sequence[str] | Array, lines: Sequence[int]) -> None:
+        self.column, self.lines, self._content = column, lines, content
+
+    @cached_property
+    def text(self) -> Sequence[str]:
+        content = self._content
+        return list(content.astype(str).tolist()) if isinstance(content, np.ndarray) else content
 
     def error(self, row: int, problem: str) -> EsgpError:
         place = f"line {self.lines[row]}, column {self.column + 1}"
@@ -66,7 +81,7 @@ class Cells:
     def numbers(self) -> Array:
         """The column as floats, with NaN for a cell that is empty or says so."""
         try:
-            values = np.array(self.text, dtype=float)
+            values = np.array(self._content, dtype=float)
         except ValueError:
             values = np.array([self._number(row) for row in range(len(self.text))])
         if np.isinf(values).any():
@@ -82,37 +97,28 @@ class Cells:
 
     def marked(self, mark: str) -> Iterator[int]:
         """The rows whose number has this decimal mark."""
-        if mark in "".join(self.text):
+        if not isinstance(self._content, np.ndarray) and mark in "".join(self.text):
             yield from (row for row, cell in enumerate(self.text) if mark in cell)
 
 
-def check_commas(columns: Sequence[Cells]) -> None:
-    """Beside 0.05, the cell 1,100 might be either about one or about a thousand."""
-    for cells in columns:
-        first = next(cells.marked(","), None)
-        if (
-            first is not None
-            and all(_THOUSANDS.fullmatch(cells.text[row]) for row in cells.marked(","))
-            and any(next(other.marked("."), None) is not None for other in columns)
-        ):
-            raise cells.error(first, "is ambiguous beside numbers with a point; drop the comma")
-
-
 class Sheet:
-    """A text table. `head` holds its first rows, one for each line, blank ones too."""
+    """A text table. `head` holds its first rows, one for each line, blank ones too.
 
-    def __init__(self, path: Path) -> None:
-        check_file_size(path)
-        self.path = path
-        lines = list(islice(self._lines(), _HEAD_LINES))
+    `text` is a worksheet's, with tabs between its cells. Without it, the file is read as needed.
+    """
+
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        check_size(path.stat().st_size)
+        self.path, self._text = path, text
+        lines = list(islice(self._lines(), SAMPLE_ROWS))
         if any("\0" in line for line in lines):
             raise EsgpError("it is neither a known format nor UTF-8 text; save it as CSV (UTF-8)")
         check_sample_count(sum(1 for _ in islice(self._lines(), MAX_SAMPLES + 1)))
-        sample = [line for line in lines if line.strip()][-20:]
-        self._separator = max(_SEPARATORS, key=lambda mark: _count_numbers(sample, mark))
+        last = [line for line in lines if line.strip()][-20:]
+        marks = _SEPARATORS if text is None else "\t"
+        self._separator = max(marks, key=lambda mark: _count_numbers(last, mark))
         self.head = [row for _, row in _split(lines, self._separator)]
-        if max(map(len, self.head), default=0) > MAX_COLUMNS:
-            raise EsgpError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
+        check_column_count(max(map(len, self.head), default=0))
 
     def rows(self, start: int = 0) -> Iterator[tuple[int, Row]]:
         """The line number and cells of each row from `start` on, but for blanks and comments."""
@@ -120,10 +126,15 @@ class Sheet:
             if any(row) and not is_comment(row):
                 yield line, row
 
-    def columns(
-        self, wanted: Iterable[int], start: int, width: int, ends: Callable[[Row], bool] | None
+    def reader(
+        self, start: int, width: int, ends: Callable[[Row], bool] | None = None
+    ) -> Callable[[Iterable[int]], dict[int, Cells]]:
+        """Reads columns from row `start` to the end, or to the row that `ends` the table."""
+        return partial(self._columns, start, width, ends)
+
+    def _columns(
+        self, start: int, width: int, ends: Callable[[Row], bool] | None, wanted: Iterable[int]
     ) -> dict[int, Cells]:
-        """The `wanted` columns from row `start` to the end, or to the row that `ends` the table."""
         texts: dict[int, list[str]] = {column: [] for column in wanted}
         lines: list[int] = []
         # Files that were joined end to end repeat their header.
@@ -160,11 +171,17 @@ class Sheet:
 
     def _lines(self) -> Iterator[str]:
         """A code fence, or Excel's note of the separator, counts as a blank line."""
-        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
+        with self._open() as file:
             for line in iter(partial(file.readline, _MAX_LINE), ""):
                 if len(line) == _MAX_LINE:
                     raise EsgpError(f"it has a line over the limit of {_MAX_LINE:,} characters")
                 yield "\n" if line.startswith(("```", "sep=")) else _INVISIBLE.sub(" ", line)
+
+    def _open(self) -> TextIO:
+        """Bytes that are not UTF-8 are spelt out, so that labels which differ stay different."""
+        if self._text is not None:
+            return io.StringIO(self._text)
+        return self.path.open(encoding="utf-8-sig", errors="backslashreplace")
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:

@@ -1,0 +1,104 @@
+"""One library call for each format of arrays. Nothing is unpickled, or unpacked past the limit."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from esgp_ros.arrays import Array
+from esgp_ros.io.containers.arrays import Arrays
+from esgp_ros.io.recording import check_size
+
+UNPACKED = ", unpacked,"
+_FLOAT_BYTES = 8
+_MAT_HEADER_BYTES, _MAT_COMPRESSED = 128, 15
+
+
+def read_npy(path: Path) -> Arrays:
+    """An array of (samples, columns), or of (demonstrations, samples, columns)."""
+    check_size(path.stat().st_size)
+    # Mapped, so that a header which overstates the shape fails before anything is allocated.
+    array = np.lib.format.open_memmap(path, mode="r")
+    found = dict(_leaves(np.asarray(array), ""))
+    return Arrays(f"NumPy array of shape {array.shape}", found, is_by_rows=True)
+
+
+def read_npz(path: Path) -> Arrays:
+    check_zip(path)
+    with np.load(path, allow_pickle=False) as content:
+        arrays = {name: content[name] for name in content}
+    # `savez` numbers an array that was given no name. Several are demonstrations.
+    tree = arrays["arr_0"] if [*arrays] == ["arr_0"] else arrays
+    return Arrays("NumPy archive", dict(_leaves(tree, "")))
+
+
+def check_zip(path: Path) -> None:
+    """zipfile unpacks no more of a member than its directory declares."""
+    with zipfile.ZipFile(path) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()), UNPACKED)
+
+
+def read_mat(path: Path) -> Arrays:
+    from scipy.io import loadmat, matlab
+
+    if matlab.matfile_version(path)[0] == 2:
+        return read_hdf5(path, "MATLAB 7.3 file")
+    check_size(path.stat().st_size)
+    _check_mat(path.read_bytes())
+    content = loadmat(path, simplify_cells=True)
+    variables = {name: own for name, own in content.items() if not name.startswith("__")}
+    return Arrays("MATLAB file", dict(_leaves(variables, "")))
+
+
+def _check_mat(content: bytes) -> None:
+    """The format does not declare its size, so each variable is measured, a little at a time."""
+    order: Any = "little" if content[126:128] == b"IM" else "big"
+    at, size = _MAT_HEADER_BYTES, 0
+    while at < len(content):
+        kind, length = (int.from_bytes(content[n : n + 4], order) for n in (at, at + 4))
+        stream, start, at = zlib.decompressobj(), at + 8, at + 8 + length
+        for piece in range(start, min(at, len(content)), 2**14) if kind == _MAT_COMPRESSED else ():
+            size += len(stream.decompress(content[piece : min(piece + 2**14, at)]))
+            check_size(size, " or more" + UNPACKED)
+
+
+def read_hdf5(path: Path, format: str = "HDF5 file") -> Arrays:
+    """Images are not read, so they do not count towards the limit. Nor is any other file."""
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        nodes: dict[str, Any] = {}
+        file.visititems(nodes.__setitem__)
+        sets = {name: own for name, own in nodes.items() if isinstance(own, h5py.Dataset)}
+        sets = {name: own for name, own in sets.items() if _is_table(own) and name[0] != "#"}
+        check_size(_FLOAT_BYTES * sum(own.size for own in sets.values()), UNPACKED)
+        found = {name: np.asarray(own[()]) for name, own in sets.items()}
+        # robomimic keeps its rate among the arguments of its environment.
+        arguments = json.loads(nodes["data"].attrs.get("env_args", "{}")) if "data" in nodes else {}
+        stated = {**file.attrs, **arguments.get("env_kwargs", {})}
+        scalars = {name: own for name, own in stated.items() if np.isscalar(own)}
+    return Arrays(format, dict(_leaves(scalars, "")) | found)
+
+
+def _is_table(dataset: Any) -> bool:
+    is_image = dataset.ndim > 3 or (dataset.ndim > 1 and dataset.dtype == np.uint8)
+    is_image |= any(word in dataset.name.lower() for word in ("image", "depth", "cloud"))
+    is_elsewhere = dataset.external or dataset.is_virtual
+    return dataset.dtype.kind in "fiub" and bool(dataset.size) and not (is_image or is_elsewhere)
+
+
+def _leaves(node: Any, path: str) -> Iterator[tuple[str, Array]]:
+    """The arrays of numbers in nested structures, cells and records, each with its path."""
+    if isinstance(node, np.ndarray) and node.dtype.names:
+        node = {name: node[name] for name in node.dtype.names}
+    elif isinstance(node, list) or (isinstance(node, np.ndarray) and node.dtype == object):
+        node = {str(number): own for number, own in enumerate(node, 1)}
+    if isinstance(node, Mapping):
+        for name, own in node.items():
+            yield from _leaves(own, f"{path}/{name}" if path else name)
+    elif (array := np.asarray(node)).dtype.kind in "fiub" and array.ndim <= 3 and array.size:
+        yield path, array
