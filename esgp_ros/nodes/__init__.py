@@ -9,4 +9,5 @@ NODES = (
     "scorer",
     "simulator",
     "benchmark",
+    "viewer",
 )

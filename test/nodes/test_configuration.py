@@ -7,7 +7,7 @@ from support.ros import running_graph
 
 from esgp_ros import EsgpError
 from esgp_ros.execution.settings import ExecutorSettings
-from esgp_ros.nodes.common.configuration import checked_file, is_set
+from esgp_ros.nodes.common.configuration import checked_file
 
 GOOD = "/**/executor:\n  ros__parameters:\n    max_speed: 0.1\n"
 
@@ -18,8 +18,6 @@ def test_a_file_in_the_home_folder_is_found(tmp_path, monkeypatch):
     (tmp_path / "robot.yaml").write_text(GOOD + others)
     path = checked_file("~/robot.yaml")
     assert path == str(tmp_path / "robot.yaml")
-    assert is_set(path, "executor", "max_speed")
-    assert not is_set(path, "generator", "max_speed")
 
 
 @pytest.mark.parametrize(

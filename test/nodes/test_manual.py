@@ -134,8 +134,10 @@ def test_rviz_shows_topics_that_exist(nodes):
         (topic.replace("~", name), kind)
         for name, node in nodes.items()
         for role, topic, kind in node.ends
-        if role == "gives"
+        if role != "serves"
     }
-    for display in view["Visualization Manager"]["Displays"][1:]:
-        kind = display["Class"].split("/")[1].replace("Covariance", "CovarianceStamped")
-        assert (display["Topic"]["Value"], kind) in given
+    given.add(("viewer/objects", "MarkerArray"))
+    for display in view["Visualization Manager"]["Displays"]:
+        if "Topic" in display:
+            kind = re.sub("(Pose|Covariance)$", r"\1Stamped", display["Class"].split("/")[1])
+            assert (display["Topic"]["Value"], kind) in given

@@ -17,6 +17,7 @@ from support.ros import running_graph
 from geometry_msgs.msg import PointStamped
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
+from support.launching import Launch
 
 from esgp_ros import Skill, SkillLibrary, Space, read_demonstrations
 from esgp_ros.evaluation.episodes import OURS, play
@@ -35,19 +36,14 @@ def finish(graph, node):
     return node.process.returncode
 
 
-def score_live(folder, skill, bag, source="marker", tracked=False):
-    """The graph of score.launch.py. Returns the folder that it records."""
+def score_live(folder, skill, recording, **arguments):
+    """Runs score.launch.py. Returns the folder that it records."""
     skill.save(model := folder / "reach.esgp")
-    shared = {"model": str(model), "source": source, "use_sim_time": True}
-    playing = {"input": str(bag), "rate": 2, "pause": 0.2, "wait_for": "generator,scorer"}
-    files = ["--params-file", str(CONFIG)]
-    with running_graph(folder) as graph:
-        if tracked:
-            graph.start("tracker", {"use_sim_time": True}, files)
-        graph.start("generator", shared, files)
-        scorer = graph.start("scorer", shared | {"output": str(folder / "run")}, files, vital=False)
-        assert finish(graph, graph.start("replay", playing, files, vital=False)) == 0
-        assert finish(graph, scorer) == 0
+    config = folder / "quick.yaml"
+    config.write_text("/**:\n  ros__parameters: {pause: 0.6, linger: 1.0}")
+    arguments |= {"model": model, "input": recording, "config": config, "output": "run", "rate": 2}
+    with running_graph(folder) as graph, Launch(graph, "score", **arguments) as launch:
+        assert launch.finish() == 0
     return folder / "run"
 
 
@@ -84,7 +80,7 @@ def test_a_fast_bag_scores_as_it_does_offline_and_evo_reads_the_recorded_poses(t
     poses = timed(turning(MOTION), Space.pose()).resampled(50).points
     rows = zip(stamps(len(poses), 50), poses, strict=True)
     bag = write_bag(tmp_path / "take", [("/hand", s + 999, Messages().pose(s, p)) for s, p in rows])
-    run = score_live(tmp_path, skill, bag, source="pose")
+    run = score_live(tmp_path, skill, bag)
     assert_as_offline(run, skill, bag)
 
     times, read = read_with_evo(run, "/pose")
@@ -99,7 +95,7 @@ def test_a_stereo_bag_scores_through_the_tracker_as_it_does_offline(tmp_path):
     seen = rig.to_world.inverse().apply
     skill = Skill.learn([timed(seen(reach(n)), Space.position("eye")) for n in range(5)])
     bag = write_bag(tmp_path / "take", stereo_entries(rig, MOTION, ros1=True), "ros1")
-    live, offline = assert_as_offline(score_live(tmp_path, skill, bag, tracked=True), skill, bag)
+    live, offline = assert_as_offline(score_live(tmp_path, skill, bag, tracker="true"), skill, bag)
     assert live["coverage_95"] == pytest.approx(offline["coverage_95"])
 
 
@@ -122,24 +118,6 @@ def test_a_tracker_that_stalls_loses_no_frame(tmp_path):
             tracker.process.send_signal(signal.SIGCONT)
         assert finish(graph, replay) == 0
         graph.wait_for(lambda: len(points) == len(path), "every point", seconds=10)
-
-
-def test_the_launch_file_scores_a_bag_and_exits(tmp_path):
-    pytest.importorskip("launch_ros")
-    rows = zip(stamps(len(MOTION)), MOTION, strict=True)
-    bag = write_bag(
-        tmp_path / "take", [("/p", s, Messages().point(s, p, "table")) for s, p in rows]
-    )
-    skill_of(reach).save(tmp_path / "reach.esgp")
-    command = [shutil.which("ros2"), "launch", "--noninteractive", "esgp_ros", "score.launch.py"]
-    command += ["input:=take", "model:=reach.esgp", "output:=run"]
-    with running_graph(tmp_path) as graph:
-        launcher = NodeProcess(command, tmp_path / "launch.log", graph.environment)
-        try:
-            assert finish(graph, launcher) == 0, launcher.output
-        finally:
-            launcher.stop()
-    assert_as_offline(tmp_path / "run", skill_of(reach), bag)
 
 
 def test_a_table_waits_for_its_subscriber_and_loops_with_the_clock(tmp_path):

@@ -29,18 +29,6 @@ def checked_file(config: str) -> str:
     return str(path)
 
 
-def fail_if_refused(event: Any, context: Any) -> None:
-    """A launch file's `on_exit`. A node that refuses its parameters exits with 1."""
-    if event.returncode == 1 and not context.is_shutdown:
-        raise RuntimeError(f"{event.process_name} failed; its reason is above")
-
-
-def is_set(config: str, node: str, key: str) -> bool:
-    """Whether the parameter file `config`, if there is one, gives `node` this parameter."""
-    sections = read_sections(Path(config)) if config else []
-    return any(key in parameters for name, parameters in sections if name in (node, "*", "**"))
-
-
 def check_given(node: Any, arguments: Sequence[str]) -> None:
     """Raises for a key on the command line, or in a file there, that cannot be meant as it is."""
     own, name = list(node.get_parameters_by_prefix("")), node.get_name()
