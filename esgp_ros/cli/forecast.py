@@ -3,6 +3,7 @@
 import argparse
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 from esgp_ros.arrays import Array
@@ -51,7 +52,11 @@ def _first(motions: list[Demonstration]) -> Demonstration:
 
 
 def _prefix(motion: Demonstration, library: SkillLibrary, count: int) -> Array:
-    points = library.space.take(motion.points, motion.space)
+    wanted, given = library.observed_space, motion.space
+    # A recording of the partner alone has x where the skill has person.x.
+    if given.names == tuple(name.rpartition(".")[2] for name in wanted.names):
+        given = replace(given, names=wanted.names)
+    points = wanted.take(motion.points, given)
     if not 0 <= count <= len(points):
         raise EsgpError(
             f"cannot observe {count} points: {motion.name} has {len(points)} at {library.rate:g} Hz"

@@ -12,7 +12,7 @@ from esgp_ros.cli import scene
 from esgp_ros.cli.steering import add_steering_arguments, print_path, read_steering
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.files import write_atomically
-from esgp_ros.geometry.space import Kind
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.forecast import Status
 from esgp_ros.imitation.library import SkillLibrary
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         nargs="+",
         metavar="X",
-        help="every channel, or the positions alone (default: the most central taught start)",
+        help="every observed channel, or the positions alone (default: the most central take's)",
     )
     scene.add_object_argument(parser)
     scene.add_obstacle_arguments(parser)
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     if missing := [f"--object {name} X Y Z" for name in skill.objects if name not in objects]:
         raise EsgpError(f"the skill follows objects; say where they are: {' '.join(missing)}")
     takes = skill.demonstrations_for(objects)
-    start = _start(takes, arguments.start)
+    start = _start(takes, skill.observed_space, arguments.start)
     options = read_steering(arguments) | {"clearance": arguments.clearance}
     plan = skill.plan(start[None], objects=objects, obstacles=obstacles, **options)
     if plan.status is Status.UNFAMILIAR:
@@ -52,7 +52,8 @@ def run(arguments: argparse.Namespace) -> None:
         # Matplotlib takes a second to import.
         from esgp_ros.evaluation.plan_plot import plan_picture
 
-        write_atomically(arguments.plot, plan_picture(takes, start, plan, obstacles))
+        picture = plan_picture(skill, takes, start, plan, obstacles)
+        write_atomically(arguments.plot, picture)
     print_path(skill.space, plan.times, plan.points, plan.covariance)
 
 
@@ -64,12 +65,11 @@ def _skill(library: SkillLibrary, name: str | None) -> Skill:
     return library[name]
 
 
-def _start(takes: Sequence[Demonstration], given: list[float] | None) -> Array:
+def _start(takes: Sequence[Demonstration], space: Space, given: list[float] | None) -> Array:
     """What is not given comes from the nearest start of a demonstration."""
-    space = takes[0].space
     if given is not None and len(given) == len(space.names):
         return np.array(given)
-    starts = np.array([one.points[0] for one in takes])
+    starts = np.array([space.take(one.points[0], one.space) for one in takes])
     columns = space.columns(Kind.POSITION) or list(range(len(space.names)))
     if given is not None and len(given) != len(columns):
         sizes = " or ".join(map(str, sorted({len(columns), len(space.names)})))

@@ -45,12 +45,14 @@ class Episode:
     """One motion. `trials` go by their prefix: a count of points first, then percentages.
 
     `plan_errors` say how far the plan from its first point passes from each of its agreed stops.
+    Errors are measured in the channels of `response`.
     """
 
     motion: Demonstration
     trials: dict[str, Trial]
     latencies: Array
     plan_errors: Array
+    response: Space
 
     @property
     def space(self) -> Space:
@@ -83,8 +85,8 @@ def play(library: SkillLibrary, motion: Demonstration, observe: int = 3) -> Epis
     motion = Demonstration(motion.times, points, library.space, motion.name, objects)
     shares = {f"{share}%": max(observe, len(points) * share // 100) for share in _PERCENTAGES}
     prefixes = {str(observe): observe, **shares}
-    trials, latencies = {}, []
-    for shown, (stamp, point) in enumerate(zip(motion.times, points, strict=True), start=1):
+    observed, trials, latencies = library.observed_space.take(points, library.space), {}, []
+    for shown, (stamp, point) in enumerate(zip(motion.times, observed, strict=True), start=1):
         start = time.perf_counter()
         forecast = session.observe(stamp, point)
         if forecast is None:
@@ -97,6 +99,7 @@ def play(library: SkillLibrary, motion: Demonstration, observe: int = 3) -> Epis
         {prefix: trials[shown] for prefix, shown in prefixes.items()},
         np.array(latencies),
         library[session.skill_name].plan_errors(points, objects=objects),
+        metrics.response_space(library.space, library.observed_space),
     )
 
 
@@ -125,9 +128,16 @@ def _trial(
         # Neither has an end of its own, so they are compared for as long as both last.
         steps = min(len(mean), len(truth))
         mean, covariance, truth = mean[:steps], covariance[:steps], truth[:steps]
-    scores = {OURS: metrics.score(mean, covariance, truth, space, forecast.radius)}
     takes = skill.demonstrations_for(motion.objects)
-    for baseline, path in trivial_forecasts(takes, prefix, skill.settings.rhythmic).items():
-        scores[baseline] = metrics.score(path, None, truth, space)
+    paths = {OURS: mean, **trivial_forecasts(takes, prefix, skill.settings.rhythmic)}
+    response = metrics.response_space(space, skill.observed_space)
+    scores = {
+        method: metrics.score(
+            response.take(path, space), None, response.take(truth, space), response
+        )
+        for method, path in paths.items()
+    }
+    # A forecast's radius is for all its channels at once.
     fit = metrics.gaussian_fit(metrics.residuals(mean, truth, space), covariance, forecast.radius)
+    scores[OURS] |= fit.scores
     return Trial(shown, name, forecast.status, mean, covariance, fit.levels, scores)

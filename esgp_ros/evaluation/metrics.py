@@ -39,6 +39,11 @@ class Fit(NamedTuple):
         """The mean log density of the true points, in nats. Higher is better."""
         return float(np.mean(self.log_densities))
 
+    @property
+    def scores(self) -> dict[str, float]:
+        coverages = {name: self.coverage(level) for name, level in COVERAGE_LEVELS.items()}
+        return coverages | {"log_score": self.log_score}
+
 
 def held(values: Array, steps: int) -> Array:
     """The first `steps` of `values`, with the last one repeated if there are fewer."""
@@ -106,6 +111,12 @@ def gaussian_fit(errors: Array, covariance: Array, radius: Radius | None = None)
     return Fit(chdtr(errors.shape[1], squares), log_densities)
 
 
+def response_space(space: Space, observed: Space) -> Space:
+    """The channels that a skill answers with: all of them, unless it has a partner."""
+    rest = [name for name in space.names if name not in observed.names]
+    return space.only(rest) if rest else space
+
+
 def distance_columns(space: Space) -> list[int]:
     """The channels that distances are measured in: those of one kind, so that they have a unit."""
     return space.columns(Kind.POSITION) or space.columns(Kind.JOINT) or space.columns(Kind.PLAIN)
@@ -128,7 +139,5 @@ def score(
         turns = (path[:, columns].reshape(len(path), -1, 4) for path in (mean, truth))
         scores["orientation_error"] = orientation_error(*turns)
     if covariance is not None:
-        fit = gaussian_fit(residuals(mean, truth, space), covariance, radius)
-        scores.update({name: fit.coverage(level) for name, level in COVERAGE_LEVELS.items()})
-        scores["log_score"] = fit.log_score
+        scores |= gaussian_fit(residuals(mean, truth, space), covariance, radius).scores
     return scores

@@ -8,31 +8,38 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from esgp_ros.arrays import Array
-from esgp_ros.evaluation.metrics import distance_columns
-from esgp_ros.evaluation.plots import COLOURS, MAX_CHANNELS, draw_objects, literal, png
+from esgp_ros.evaluation.metrics import response_space
+from esgp_ros.evaluation.plots import COLOURS, MAX_CHANNELS, draw_objects, literal, main_plane, png
 from esgp_ros.geometry.obstacles import Obstacle
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.plan import Plan
+from esgp_ros.imitation.skill import Skill
 
 _ACROSS, _MOST_TAKES = 3, 30
 _VIEWS = ((0, 1), (0, 2), (1, 2))
 
 
 def plan_picture(
-    takes: Sequence[Demonstration], start: Array, plan: Plan, obstacles: Sequence[Obstacle] = ()
+    skill: Skill,
+    takes: Sequence[Demonstration],
+    start: Array,
+    plan: Plan,
+    obstacles: Sequence[Obstacle] = (),
 ) -> bytes:
     """A PNG of the path, and of each channel against time. `takes` hold the plan's objects."""
-    space, objects = takes[0].space, takes[0].objects
+    space, objects, first = skill.space, takes[0].objects, plan.points[0].copy()
+    first[[space.names.index(name) for name in skill.observed_space.names]] = start
     # The time is the last column.
-    planned = np.column_stack([np.vstack([start, plan.points]), np.append(0, plan.times)])
+    planned = np.column_stack([np.vstack([first, plan.points]), np.append(0, plan.times)])
     taught = [np.column_stack([t.points, t.times - t.times[0]]) for t in takes[:_MOST_TAKES]]
     units = [f" ({kind.unit})" if kind.unit else "" for kind in space.kinds]
     labels = [literal(name) + unit for name, unit in zip(space.names, units, strict=True)]
     labels.append("time (s)")
 
-    by_size = np.argsort(-np.ptp(planned[:, :-1], axis=0), kind="stable").tolist()
-    plane = sorted([column for column in by_size if column in distance_columns(space)][:2])
+    sizes = np.ptp(planned[:, :-1], axis=0)
+    by_size = np.argsort(-sizes, kind="stable").tolist()
+    plane = main_plane(sizes, space, response_space(space, skill.observed_space))
     position = space.columns(Kind.POSITION)
     # In one view, a path that passes over a solid seems to cross it.
     views = [[position[a], position[b]] for a, b in _VIEWS] if objects or obstacles else [plane]

@@ -16,7 +16,7 @@ from esgp_ros.evaluation import metrics
 from esgp_ros.evaluation.episodes import OURS, Episode, Trial
 from esgp_ros.evaluation.summary import Evaluation
 from esgp_ros.geometry import quaternions
-from esgp_ros.geometry.space import Kind
+from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.demonstration import Demonstration
 
 # One for each main prefix. Okabe and Ito's, which colour-blind readers can tell apart.
@@ -39,7 +39,7 @@ def episode_figure(episode: Episode, prefixes: list[str]) -> str:
     space, sizes = episode.space, episode.motion.points.std(axis=0)
     drawn = dict(zip(COLOURS, (episode.trials[prefix] for prefix in prefixes), strict=True))
     by_size = np.argsort(-sizes, kind="stable").tolist()
-    plane = sorted([column for column in by_size if column in metrics.distance_columns(space)][:2])
+    plane = main_plane(sizes, space, episode.response)
     plain = [column for column in by_size if space.kinds[column] != Kind.ORIENTATION]
     channels = sorted(plain[:MAX_CHANNELS])
 
@@ -56,6 +56,15 @@ def episode_figure(episode: Episode, prefixes: list[str]) -> str:
     if space.quaternions:
         _orientation(panel(), episode, drawn)
     return _svg(figure)
+
+
+def main_plane(sizes: Array, space: Space, response: Space) -> list[int]:
+    """Up to two columns of `space`: the response's largest, and of positions, one marker's."""
+    columns = [space.names.index(response.names[at]) for at in metrics.distance_columns(response)]
+    if response.columns(Kind.POSITION):
+        markers = [columns[at : at + 3] for at in range(0, len(columns), 3)]
+        columns = max(markers, key=lambda own: float(sizes[own].sum()))
+    return sorted(sorted(columns, key=lambda column: -sizes[column])[:2])
 
 
 def _error_against_prefix(axes: Axes, evaluation: Evaluation) -> None:

@@ -11,11 +11,9 @@ import pandas as pd
 
 from esgp_ros.evaluation.episodes import OURS, Episode
 from esgp_ros.evaluation.metrics import distance_columns
-from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.forecast import Status
 from esgp_ros.imitation.report import with_unit
-
-_UNITS = {Kind.POSITION: "m", Kind.JOINT: "rad"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +25,14 @@ class Evaluation:
 
     @property
     def space(self) -> Space:
-        return self.episodes[0].space
+        """The channels in which the errors are measured."""
+        return self.episodes[0].response
 
     @property
     def unit(self) -> str:
         """That of the distances, or "" for plain channels."""
         columns = distance_columns(self.space)
-        return _UNITS.get(self.space.kinds[columns[0]], "") if columns else ""
+        return self.space.kinds[columns[0]].unit if columns else ""
 
     @property
     def main_prefixes(self) -> list[str]:
@@ -85,6 +84,8 @@ class Evaluation:
             f"{self.model} on {motions}" if self.model else f"{motions}, each left out in turn"
         )
         units = [f"distances in {self.unit}"] * bool(self.unit)
+        if self.space != self.episodes[0].space:
+            subject += f"; errors of the response, {', '.join(self.space.names)}"
         return "; ".join([subject, *units, *["angles in rad"] * bool(self.space.quaternions)])
 
     def describe_latency(self) -> str:

@@ -1,7 +1,6 @@
 """Recordings through the replay, generator and scorer processes, against the offline commands."""
 
 import json
-import shutil
 import signal
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,7 +20,6 @@ from support.launching import Launch
 
 from esgp_ros import Skill, SkillLibrary, Space, read_demonstrations
 from esgp_ros.evaluation.episodes import OURS, play
-from esgp_ros.harness.local_graph import NodeProcess
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.topics import header_stamp, position
 from esgp_ros.nodes.conversions.messages import nanoseconds

@@ -26,6 +26,14 @@ def write_carries(path, seeds):
     return write_takes(path, [take(layout(seed)) for seed in seeds], ["hand", "cup", "tray"])
 
 
+def write_handovers(path, seeds, markers=("person", "robot")):
+    def take(offer):
+        person, robot = legs([1, 0, 0.2], offer), legs([0, 0, 0.2], offer - [0.1, 0, 0])
+        return np.column_stack([person, robot])[:, : 3 * len(markers)]
+
+    return write_takes(path, [take(layout(seed)["tray"]) for seed in seeds], markers)
+
+
 def write_takes(path, takes, markers):
     rows = [(n, i / 20, *point) for n, take in enumerate(takes) for i, point in enumerate(take)]
     names = [f"{marker}_{axis}" for marker in markers for axis in "xyz"]

@@ -131,6 +131,8 @@ def _transform_axes(members: Sequence[Heading]) -> Sequence[str]:
     values = np.column_stack([member.sample for member in members])
     values = values[np.isfinite(values).all(axis=1) & values.any(axis=1)]
     for axes in (by_rows.ravel(), by_rows.T.ravel()):
-        if len(values) and np.allclose(values[:, np.isin(axes, _LAST_ROW)], [0, 0, 0, 1], atol=1e-4):
+        if len(values) and np.allclose(
+            values[:, np.isin(axes, _LAST_ROW)], [0, 0, 0, 1], atol=1e-4
+        ):
             return list(map(str, axes))
     return ()
