@@ -71,6 +71,7 @@ class JointPath:
             (speeds / settings.joint_speeds(chain)).max(axis=1),
             _of_cells(tip_speeds) / settings.max_speed,
         )
+        self._loads = load
         acceleration = _ACCELERATION_SHARE * settings.max_joint_acceleration
         caps = np.minimum(_SPEED_SHARE / load, top_pace) ** 2
         caps = np.minimum(caps, _BEND_SHARE * acceleration / bends.max(axis=1))
@@ -104,6 +105,11 @@ class JointPath:
         phases = nodes[cells] + (moments - times[cells]) * (np.sqrt(squares[cells]) + paces) / 2
         phases, paces = np.append(phases[:-1], until), np.append(paces[:-1], 0.0)
         return Samples(phases, paces, self.at(phases))
+
+    def is_too_fast(self, samples: Samples) -> bool:
+        """Whether they pass a speed limit, as they may if the arm joined the path at speed."""
+        cells = np.searchsorted(self._grid[1:-1], samples.phases)
+        return bool((samples.paces * self._loads[cells]).max() > (1 + _SPEED_SHARE) / 2)
 
     def _braked(self, phase: float, square: float) -> float:
         spent = np.interp(phase, self._grid, self._budget) + square

@@ -159,6 +159,8 @@ class CommandStream:
         if path is piece.path and not (is_due and piece.schedule.samples.phases[-1] < until):
             return None
         onward = path.timed(junction.phase, junction.pace, until, HORIZON - self._lead)
+        if path is not piece.path and path.is_too_fast(onward):
+            return None
         return self._splice(piece, now, junction, path, onward)
 
     def brake(self, now: int) -> Command | None:

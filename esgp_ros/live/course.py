@@ -61,7 +61,7 @@ class Course:
         count = min(count, len(self) - 1)
         return replace(
             self,
-            plan=_part(self.plan, np.arange(count, len(self))),
+            plan=rows_of(self.plan, np.arange(count, len(self))),
             start=self.plan.points[count - 1] if count else self.start,
             steps=self.steps[count:],
             kept=max(self.kept - count, 0),
@@ -84,7 +84,7 @@ class Course:
         # a grip.
         behind = math.floor(done + 1e-6)
         rows = np.arange(behind, max(len(whole.times), behind + 1), dtype=float)
-        onward = _part(whole, rows)
+        onward = rows_of(whole, rows)
         if behind and (fades or self.is_bent):
             here = np.take(self.plan.points, junction, axis=0, mode="clip")
             [there] = _points_at(whole, np.array([following - 1]), self.space)
@@ -169,7 +169,7 @@ def _faded(whole: Plan, rows: Array, here: Array, there: Array, space: Space) ->
         rows = rows[0] + np.arange(max(len(rows), needed))
         room = len(rows)
     length = min(room, max(needed, _SHORTEST_FADE / period))
-    plan = replace(_part(whole, rows), points=_points_at(whole, rows, space))
+    plan = replace(rows_of(whole, rows), points=_points_at(whole, rows, space))
     share = np.minimum(np.arange(1, len(rows) + 1) / length, 1)
     left = (1 - share) ** 2 * (1 + 2 * share)
     return replace(plan, points=shifted(plan.points, here, there, left, space)), rows
@@ -195,7 +195,7 @@ def _points_at(plan: Plan, rows: Array, space: Space) -> Array:
     return points
 
 
-def _part(plan: Plan, rows: Array) -> Plan:
+def rows_of(plan: Plan, rows: Array) -> Plan:
     """These rows of a plan that holds its last point for ever."""
     whole = rows.astype(int)
     points, covariance = (

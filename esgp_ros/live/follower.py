@@ -44,6 +44,7 @@ class Follower:
         steady_clock: Callable[[], float] = time.monotonic,
         scene: Scene | None = None,
     ) -> None:
+        self.check(library)
         self._settings = replace(settings, mode=settings.mode_for(source))
         self.scene = scene or Scene(SeenObjects(timeline), now)
         self.observer = Observer(library, self._settings, Request(steering), self.scene)
@@ -56,6 +57,11 @@ class Follower:
         self._playback: Playback | None = None
         self._stopped: Playback | None = None
         self._setpoint: tuple[StampedMotion | None, int] = (None, 0)
+
+    @staticmethod
+    def check(library: SkillLibrary) -> None:
+        if library.observed_space != library.space:
+            raise EsgpError("these skills answer a partner; set partner to the person's topic")
 
     @property
     def mode(self) -> str:
@@ -108,6 +114,7 @@ class Follower:
 
     def offer(self, library: SkillLibrary) -> None:
         """Use these skills from the next motion on, or now if there is none under way."""
+        self.check(library)
         observer = self.observer
         observer.next_library, self._stopped = library, None
         if observer.awaited is not Awaited.NOTHING and observer.is_between_motions:

@@ -25,6 +25,7 @@ class FollowSettings(RestSettings):
     wait_for_motion: bool = setting(False, "forecast nothing until the hand has left its rest")
     stale_after: float = setting(0.5, "seconds of silence after which setpoints stop", above=0)
     max_pause: float = setting(3.0, "seconds of rest that abandon an unfinished motion", above=0)
+    max_wait: float = setting(30.0, "the same, for a partner", above=0)
 
     def mode_for(self, source: str) -> str:
         if self.mode != "auto":

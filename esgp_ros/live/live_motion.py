@@ -25,6 +25,7 @@ class LiveMotion:
         library: the skills that it may be.
         objects: the places that it is for.
         travel: metres from where the hand began, or last rested or was unfamiliar.
+        is_waiting: whether a partner has stopped on a familiar way. No take need have done so.
     """
 
     def __init__(
@@ -33,7 +34,7 @@ class LiveMotion:
         self.library, self.objects = library, objects
         self.session = library.session(warm_up, objects=objects)
         self.forecast: StampedMotion | None = None
-        self.travel = 0.0
+        self.travel, self.is_waiting = 0.0, False
         self.space, self._request = space, request
         # A gripper that closes is no motion of the hand.
         self._distance = Metric(space, plain=set(space.kinds) == {Kind.PLAIN})
@@ -47,7 +48,7 @@ class LiveMotion:
 
     @property
     def is_familiar(self) -> bool:
-        return self.forecast is not None and self.forecast.is_familiar
+        return self.forecast is not None and (self.forecast.is_familiar or self.is_waiting)
 
     @property
     def point(self) -> Array:

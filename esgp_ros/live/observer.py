@@ -47,15 +47,15 @@ class Observer:
         self.awaited = Awaited.NOTHING
         self.is_catching_up = False
         self._settings, self._scene = settings, scene
-        self._stream = Stream(library.space, settings)
+        self._stream = Stream(library.observed_space, settings)
         self._rest: RestDetector | None = None
         self._moved_at = 0.0
         self.clear()
 
     @property
     def space(self) -> Space:
-        """The skills' space, with the input's frame if they have none."""
-        return self._stream.wanted or self.library.space
+        """The skills' observed space, with the input's frame if they have none."""
+        return self._stream.wanted or self.library.observed_space
 
     @property
     def latest(self) -> Reading | None:
@@ -141,7 +141,7 @@ class Observer:
         """The next point begins a new motion."""
         self._rest = None
         self._stream.restart()
-        self._stream.wanted = self.library.space
+        self._stream.wanted = self.library.observed_space
         self.clear()
 
     def clear(self) -> None:
@@ -152,8 +152,11 @@ class Observer:
     def swap_library(self) -> None:
         if self.next_library is None:
             return
-        if self.next_library.space != self.library.space:
-            self._stream, self._rest = Stream(self.next_library.space, self._settings), None
+        if self.next_library.observed_space != self.library.observed_space:
+            self._stream, self._rest = (
+                Stream(self.next_library.observed_space, self._settings),
+                None,
+            )
             self.request = Request(self.request.settings)
         self.library, self.next_library = self.next_library, None
 

@@ -29,9 +29,11 @@ def typical_point(library: SkillLibrary, row: int, objects: Objects | None = Non
 
 def distances_to_ends(point: Array, library: SkillLibrary, objects: Objects) -> tuple[float, float]:
     """Metres to the nearest start, and to the nearest end. A rhythm has no end."""
-    distance = Metric(library.space, wraps=True)
+    space = library.observed_space
+    distance = Metric(space, wraps=True)
     to_start, to_end = (
-        float(distance(_rows(library, row, objects), point).min()) for row in (0, -1)
+        float(distance(space.take(_rows(library, row, objects), library.space), point).min())
+        for row in (0, -1)
     )
     is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
     return to_start, np.inf if is_rhythmic else to_end
@@ -41,17 +43,24 @@ def is_near_a_start(point: Array, library: SkillLibrary, objects: Objects, margi
     """Whether it is within `margin`, and the starts' own scatter, of one. A rhythm has no start."""
     distance = Metric(library.space, plain=library.space.is_bare, wraps=True)
     starts = _rows(library, 0, objects)
-    scatter = np.median(distance(starts, typical_point(library, 0, objects)))
+    scatter = start_scatter(library, library.space)
     is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
     return is_rhythmic or bool(distance(starts, point).min() <= margin + scatter)
+
+
+def start_scatter(library: SkillLibrary, space: Space) -> float:
+    """Metres by which the starts usually differ, in the channels of `space`."""
+    starts = space.take(_rows(library, 0, None), library.space)
+    usual = space.take(typical_point(library, 0), library.space)
+    return float(np.median(Metric(space, plain=space.is_bare, wraps=True)(starts, usual)))
 
 
 def region(library: SkillLibrary, space: Space, objects: Objects) -> dict[str, tuple[float, float]]:
     """The range of the first position, as x, y and z, and of each joint or plain channel.
 
-    `space` is the library's, with the kinds of its input.
+    `space` is the library's or the robot's part of it, with the kinds of its input.
     """
-    points = np.vstack(_demonstrations(library, objects))
+    points = space.take(np.vstack(_demonstrations(library, objects)), library.space)
     ranges = list(zip(points.min(axis=0).tolist(), points.max(axis=0).tolist(), strict=True))
     by_name = dict(zip(space.names, ranges, strict=True))
     others = {space.names[at] for at in space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)}

@@ -15,7 +15,9 @@ from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live.follower import Follower
 from esgp_ros.live.follower_settings import FollowSettings, SteeringSettings
+from esgp_ros.live.partner import as_sensed
 from esgp_ros.live.reports import GeneratorState
+from esgp_ros.live.responder import Responder
 from esgp_ros.live.stamped_motion import StampedMotion
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
@@ -63,7 +65,9 @@ class Generator(EsgpNode):
 
         self._status = self.advertise(DiagnosticStatus, "~/status")
         self.listen(UInt8MultiArray, "skills", self._on_skills, qos.latched(), watched=False)
-        self._source = Source(self, self._space, self._on_message, _QUEUE)
+        self._source = Source(self, self._robot_space, self._on_source, _QUEUE)
+        self._partner = self._source.partner(self._observed_space, self._on_message)
+        self._observed = self._partner or self._source
         self._goal = GoalInput(self, self._source, self._on_goal)
         self._surroundings = SceneInput(self, self._source)
         self._outputs = Outputs(self, self._source.timeline)
@@ -91,12 +95,18 @@ class Generator(EsgpNode):
             figures |= {f"probability/{name}": p for name, p in follower.probabilities.items()}
         return report.state.value, figures
 
-    def _space(self) -> Space | None:
-        return self._follower.observer.space if self._follower else None
+    def _observed_space(self) -> Space | None:
+        space = self._follower.observer.space if self._follower else None
+        return as_sensed(space) if space and self._partner else space
+
+    def _robot_space(self) -> Space | None:
+        if isinstance(self._follower, Responder):
+            return as_sensed(self._follower.robot_space)
+        return self._observed_space()
 
     def _on_skills(self, message: Any) -> None:
         # Points that were sent before these skills are no part of a motion for them.
-        self._source.drain()
+        self._observed.drain()
         self._collect_skills(wait=True)
         self._loading = self._loader.submit(SkillLibrary.from_bytes, message.data.tobytes())
         self._collect_skills(wait=self._follower is None or self._follower.state not in _BUSY)
@@ -117,26 +127,36 @@ class Generator(EsgpNode):
         if self._follower:
             self._follower.offer(library)
         else:
-            source, timeline = self._source.topic, self._source.timeline
-            self._follower = Follower(
+            kind = Responder if self._partner else Follower
+            self._follower = kind(
                 library,
                 self._settings,
                 self._steering,
-                source,
-                timeline,
+                self._observed.topic,
+                self._source.timeline,
                 self.now,
                 scene=self._surroundings.scene,
             )
         self.get_logger().info(f"skills: {', '.join(map(repr, library))}")
         return self._follower
 
+    def _on_source(self, message: Any) -> None:
+        if not self._partner:
+            self._on_message(message)
+        elif isinstance(self._follower, Responder) and (reading := self._source.read(message)):
+            self._follower.observe_robot(reading)
+
     def _on_message(self, message: Any) -> None:
         follower = self._follower
         if follower is None:
             self._early.add(message)
-        elif reading := self._source.read(message):
+        elif reading := self._observed.read(message):
+            if self._partner:
+                self._source.drain()
             self._goal.drain()
-            self._goal.apply(follower, reading.matched_to(follower.observer.space).space)
+            self._goal.apply(
+                follower, reading.matched_to(self._observed_space() or reading.space).space
+            )
             self._lag.count(reading.time)
             follower.observe(reading)
             self._publish()
@@ -147,7 +167,7 @@ class Generator(EsgpNode):
         # A replay on simulated time must give the same forecasts on any machine.
         if not self.get_parameter("use_sim_time").value:
             with follower.observer.catching_up():
-                self._source.drain()
+                self._observed.drain()
             self._publish()
         self._lag.clear()
 
@@ -168,7 +188,7 @@ class Generator(EsgpNode):
         self._steering = steering
 
     def _reset(self) -> str:
-        self._source.drain()
+        self._observed.drain()
         self._goal.drain()
         self._collect_skills(wait=True)
         self._goal.forget()
@@ -179,7 +199,7 @@ class Generator(EsgpNode):
         return "the motion and the goal are forgotten"
 
     def _run(self) -> Callable[[], str | None]:
-        self._source.drain()
+        self._observed.drain()
         self._goal.drain()
         self._surroundings.drain()
         self.drain(self._reports)

@@ -3,6 +3,7 @@
 import time
 from array import array
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
@@ -15,12 +16,13 @@ from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.live.objects import ObjectSettings
 from esgp_ros.live.segmentation import CutSettings
+from esgp_ros.live.stream import Reading
 from esgp_ros.live.teaching_session import LearnerSettings, TeachingSession
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.background_fit import BackgroundFit
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.object_input import ObjectInput
-from esgp_ros.nodes.common.sources import Source
+from esgp_ros.nodes.common.paired_source import PairedSource
 
 # Seconds of silence after which a motion is saved, as when the hand leaves the cameras' view.
 _SILENCE = 3.0
@@ -37,7 +39,7 @@ class Learner(EsgpNode):
         self._session = session = TeachingSession(
             self.declare(LearnerSettings, ["skill"], self._select),
             learning=self.declare(SkillSettings, _OF_ONE_SKILL, self._retune),
-            cutting=self.declare(CutSettings),
+            cutting=(cutting := self.declare(CutSettings)),
             log=self.get_logger(),
         )
         self._heard_at: float | None = None
@@ -46,9 +48,14 @@ class Learner(EsgpNode):
         self._waiting: list[tuple[float, Any]] = []
 
         self._skills = self.advertise(UInt8MultiArray, "skills", qos.latched())
-        self._source = Source(self, lambda: session.recorder.stream.wanted, self._on_message)
+        skills = list((session.teaching.library or {}).values())
+        observed = skills[0].settings.observed if skills else ()
+        self._source = PairedSource(
+            self, lambda: session.recorder.stream.wanted, observed, self._observe, cutting.max_gap
+        )
+        self._retune(session.learning)
         objects = self.declare(ObjectSettings, ["objects"], self._name_objects)
-        self._objects = ObjectInput(self, self._source, objects.object_timeout)
+        self._objects = ObjectInput(self, self._source.robot, objects.object_timeout)
         session.seen = self._objects.seen
         self._name_objects(objects)
         # A request waits in a group of its own, so points flow meanwhile. Requests about a take
@@ -97,18 +104,20 @@ class Learner(EsgpNode):
         self._objects.listen(self._session.objects)
 
     def _name_objects(self, settings: ObjectSettings) -> None:
+        if settings.objects and self._source.observed:
+            raise EsgpError("a skill follows objects or answers a partner; set only one of the two")
         self._objects.listen(settings.objects)
         self._session.named_objects = settings.objects
         self._objects.listen(self._session.objects)
 
     def _retune(self, settings: SkillSettings) -> None:
-        self._session.learning = settings
+        observed = self._source.observed or settings.observed
+        self._session.learning = replace(settings, observed=observed)
 
-    def _on_message(self, message: Any) -> None:
-        if reading := self._source.read(message):
-            self._heard_at = time.monotonic()
-            self._objects.drain()
-            self._session.observe(reading)
+    def _observe(self, reading: Reading) -> None:
+        self._heard_at = time.monotonic()
+        self._objects.drain()
+        self._session.observe(reading)
 
     async def _start(self) -> str:
         self._source.drain()

@@ -38,7 +38,7 @@ class Cell:
         self._is_guided = arm.chain.names[0] in library.space.names
         source = "joint_states" if self._is_guided else "marker"
         self.pair = Pair(library, follow, source, self._new_execution(), lambda: arm.now)
-        self._space = library.space
+        self._space = library.observed_space
 
     @property
     def execution(self) -> Execution:

@@ -12,6 +12,7 @@ from esgp_ros.live.follower import Follower
 from esgp_ros.live.follower_settings import FollowSettings, SteeringSettings
 from esgp_ros.live.playback import Playback
 from esgp_ros.live.reports import Trajectory
+from esgp_ros.live.responder import Responder
 from esgp_ros.live.stamped_motion import StampedMotion
 from esgp_ros.live.stream import Reading
 from esgp_ros.live.timeline import Timeline
@@ -35,8 +36,9 @@ class Pair:
         self.execution, self.timeline, self.is_linked = execution, Timeline(), True
         self._now = now
         self._published: StampedMotion | None = None
+        kind = Follower if library.observed_space == library.space else Responder
         self._new_follower = partial(
-            Follower, library, settings, SteeringSettings(), source, self.timeline, now
+            kind, library, settings, SteeringSettings(), source, self.timeline, now
         )
         self.restart_generator()
 

@@ -49,8 +49,25 @@ class SourceSettings(Settings):
             raise EsgpError("with the source joint_states, a gripper is one of the joints in names")
 
 
+@dataclass(frozen=True)
+class PartnerSettings(Settings):
+    partner: str = setting(
+        "", "the topic of a person whom the robot answers; source is then the robot's"
+    )
+
+    def check(self, source: str) -> None:
+        choices = [name for name in ("marker", "marker/pose", "markers", "pose") if name != source]
+        if self.partner not in ("", *choices):
+            raise EsgpError(
+                f"partner is {self.partner!r}; with the source {source}, choose one of "
+                + ", ".join(choices)
+            )
+
+
 class Source:
     """`wanted` gives the space that the node needs, or None while any will do.
+
+    With `robot`, this is the source of a partner, who shares that one's clock and frames.
 
     Attributes:
         space, stamp: of the latest reading.
@@ -62,19 +79,30 @@ class Source:
         wanted: Callable[[], Space | None],
         on_message: Callable[[Any], None],
         depth: int = qos.STREAM_DEPTH,
+        robot: "Source | None" = None,
     ) -> None:
-        self.timeline = Timeline()
+        self.timeline: Timeline = robot.timeline if robot else Timeline()
         self.space: Space | None = None
         self.stamp = 0
-        self._node = node
+        self._node, self._robot = node, robot
         self._wanted = wanted
-        self._settings = node.declare(SourceSettings)
+        own = node.declare(SourceSettings)
+        self._settings = SourceSettings(node.declare(PartnerSettings).partner) if robot else own
         frame_settings = node.declare(FrameSettings)
-        self.frames, self._frame = Frames(node, frame_settings), frame_settings.frame
+        self.frames: Frames = robot.frames if robot else Frames(node, frame_settings)
+        self._frame = frame_settings.frame
         self._heard_own_joints = False
         self._gripper = Gripper(node, self._settings.gripper) if self._settings.gripper else None
         self.topic = topic = self._settings.source
         self._topic = node.listen(MESSAGES[topic], topic, on_message, qos.sensor(depth))
+
+    def partner(
+        self, wanted: Callable[[], Space | None], on_message: Callable[[Any], None]
+    ) -> "Source | None":
+        """The second source, if the node has been given one."""
+        settings, depth = self._node.declare(PartnerSettings), self._topic.qos_profile.depth
+        settings.check(self.topic)
+        return Source(self._node, wanted, on_message, depth, self) if settings.partner else None
 
     def drain(self) -> int:
         """Handle the points that are queued, and return their number."""
@@ -104,7 +132,8 @@ class Source:
 
     def transform(self, header: Any, wanted: Space | None) -> tuple[str, Transform | None]:
         """The frame in which to take this message, and the way there if it is in another."""
-        frame = (wanted.frame if wanted else "") or self._frame or header.frame_id
+        robots = self._robot.space.frame if self._robot and self._robot.space else ""
+        frame = (wanted.frame if wanted else "") or self._frame or robots or header.frame_id
         if frame == header.frame_id or not (header.frame_id or self._frame):
             return frame, None
         return frame, self.frames.lookup(frame, header.frame_id, messages.nanoseconds(header.stamp))
