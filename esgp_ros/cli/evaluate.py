@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from esgp_ros.cli.flags import add_flags, read_flags
-from esgp_ros.cli.inputs import add_input_arguments, read_inputs
+from esgp_ros.cli.inputs import add_input_arguments, read_inputs, resolve_observed
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.evaluation.episodes import Episode, leave_one_out, play, scorable
 from esgp_ros.evaluation.limits import LIMITS, check_thresholds, failures
@@ -83,6 +83,7 @@ def _check_options(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> Evaluation:
+    resolve_observed(arguments, arguments.inputs)
     settings = read_flags(arguments, SkillSettings)
     if not _starts_with_model(arguments.inputs):
         motions = scorable(read_inputs(arguments, settings.rate), arguments.observe)

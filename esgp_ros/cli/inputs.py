@@ -10,6 +10,8 @@ from esgp_ros.cli.flags import add_flags, read_flags
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io.demonstrations import read_all, resample_all
 from esgp_ros.io.folders import find_recordings
+from esgp_ros.io.partners import with_partner
+from esgp_ros.io.selection import words
 from esgp_ros.io.settings import LISTS, ReadSettings
 from esgp_ros.live.segmentation import CutSettings
 
@@ -47,6 +49,14 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
     for own in ReadSettings.declared():
         if own.name in LISTS:
             reading.add_argument(f"--{own.name}", action=_AddToList, default="", help=own.help)
+
+
+def resolve_observed(arguments: argparse.Namespace, inputs: Sequence[Path]) -> None:
+    """`--observed` names tracks as `--select` does. This turns them into the skill's own names."""
+    if arguments.observed and inputs:
+        reading, names = read_flags(arguments, ReadSettings), words(",".join(arguments.observed))
+        first = find_recordings(inputs)[0]
+        arguments.select, arguments.observed = with_partner(first, reading, names)
 
 
 def read_inputs(

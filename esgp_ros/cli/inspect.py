@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from esgp_ros.cli.flags import read_flags
-from esgp_ros.cli.inputs import add_cut_flags, add_read_flags
+from esgp_ros.cli.inputs import add_cut_flags, add_read_flags, resolve_observed
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
 from esgp_ros.geometry.objects import Objects
@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files", type=Path, nargs="+", metavar="FILE", help="a model, table or bag, or a folder"
     )
     add_read_flags(parser)
+    parser.add_argument("--observed", nargs="+", help="a partner's markers, topics or channels")
     add_cut_flags(parser)
     parser.add_argument(
         "--plot", type=Path, metavar="PNG", help="draw each recording, with its takes marked"
@@ -51,12 +52,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    reading, cutting = read_flags(arguments, ReadSettings), read_flags(arguments, CutSettings)
     if arguments.plot and arguments.plot.suffix.lower() != ".png":
         raise EsgpError(f"--plot takes the name of a .png file, not {arguments.plot}")
     models = [path for path in arguments.files if _is_model(path)]
     others = [path for path in arguments.files if path not in models]
     recordings = find_recordings(others) if others else []
+    resolve_observed(arguments, recordings)
+    reading, cutting = read_flags(arguments, ReadSettings), read_flags(arguments, CutSettings)
     cuts: list[Cut] = []
     for path in models:
         _show(_library(path))
@@ -66,7 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
     takes, refusals = [], []
     for path in recordings:
         short = partial(short_name, path=path, folder=shared_folder(recordings))
-        parts = _recording(path, reading, short)
+        parts = _recording(path, reading, arguments.observed, short)
         try:
             own = [cut for entry in parts.items() for cut in _cuts(*entry, cutting, arguments.cut)]
         except EsgpError as error:
@@ -158,7 +160,9 @@ def _library(path: Path) -> Iterator[str]:
         yield from (f"  {line}" for line in str(skill.report).splitlines())
 
 
-def _recording(path: Path, settings: ReadSettings, short: Callable[[str], str]) -> dict[str, Track]:
+def _recording(
+    path: Path, settings: ReadSettings, observed: Sequence[str], short: Callable[[str], str]
+) -> dict[str, Track]:
     """Shows what it holds, and gives the selected track of each demonstration."""
     with open_recording(path, settings) as recording:
         _show(_contents(path, recording))
@@ -169,6 +173,8 @@ def _recording(path: Path, settings: ReadSettings, short: Callable[[str], str]) 
         parts = split_track(path, track, settings) if is_timed else by_name(path, track)
         parts = {short(name): part for name, part in parts.items()}
         _show(_demonstrations(track.space, parts))
+        if observed:
+            _show([f"  observed: {listed(track.space.channels(observed))}"])
         return parts
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from esgp_ros.cli.flags import add_flags, read_flags
-from esgp_ros.cli.inputs import add_input_arguments, read_inputs
+from esgp_ros.cli.inputs import add_input_arguments, read_inputs, resolve_observed
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.files import write_atomically
 from esgp_ros.imitation.demonstration import Demonstration
@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    resolve_observed(arguments, arguments.inputs)
     settings = read_flags(arguments, SkillSettings)
     check_output(arguments.output)
     takes = read_inputs(arguments, settings.rate)

@@ -24,6 +24,8 @@ _JUMP, _NEIGHBOURS = 6.0, 6
 _LEAST_JUMP, _SPIKE_SPEED, _IMPOSSIBLE_SPEED = 0.02, 1.0, 4.0
 # A spike lasts so many samples or, if it begins at an impossible speed, so many seconds.
 _SPIKE_SAMPLES, _SPIKE_SECONDS = 3, 0.5
+# A reading that is repeated for longer than this is a rest.
+_HELD_SECONDS = 0.12
 # A frozen sensor catches up by so many times the steps that follow.
 _CATCH_UP = 2.5
 # Plain values have no unit, so their usual range counts as so many metres.
@@ -125,6 +127,18 @@ def _stands_out(values: Array, rows: Array) -> Array:
 
 
 def _spikes(times: Array, part: Part) -> Array:
+    """A log that is faster than its sensor repeats each reading, so the readings are judged."""
+    is_new = np.append(True, _steps(part.places) > 0)
+    for first, after in _runs(~is_new):
+        is_new[first:after] = times[after - 1] - times[first - 1] > _HELD_SECONDS
+    if is_new.sum() <= 2 * _SPIKE_SAMPLES:
+        is_new[:] = True
+    spiked = _spiked_readings(times[is_new], Part(part.kind, part.places[is_new]))
+    rows: Array = spiked[np.cumsum(is_new) - 1]
+    return rows
+
+
+def _spiked_readings(times: Array, part: Part) -> Array:
     """A few rows between a jump away and a jump back, or between a jump and an end."""
     places, spiked = part.places, np.zeros(len(times), dtype=bool)
     steps = _steps(places)

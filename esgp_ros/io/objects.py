@@ -25,13 +25,7 @@ _FIELDS = ("pose", "pose_stamped", "point", "position", "odom", "transform")
 
 def select_with_objects(path: Path, recording: Recording, select: str, objects: str) -> Track:
     """The selected motion, without the `objects`, whose own tracks go with it."""
-    sources: dict[str, str] = {}
-    markers: dict[str, str] = {}
-    for word in words(objects):
-        name, _, source = (part.strip() for part in word.rpartition("="))
-        found = _sources(source, recording)
-        sources |= {name or _short(own if "*" in source else source): own for own in found}
-        markers |= {} if found else {name or source: source}
+    sources, markers = _parse(recording, objects)
     motions = _without(recording, sources)
     if markers and not (select or motions.default):
         raise _missing(next(iter(markers.values())), recording)
@@ -40,6 +34,22 @@ def select_with_objects(path: Path, recording: Recording, select: str, objects: 
     for name, marker in markers.items():
         track, tracks[name] = _split_off(track, marker, recording)
     return replace(track, objects={n: _checked(path, n, own, track) for n, own in tracks.items()})
+
+
+def without_objects(recording: Recording, objects: str) -> Recording:
+    return _without(recording, _parse(recording, objects)[0])
+
+
+def _parse(recording: Recording, objects: str) -> tuple[dict[str, str], dict[str, str]]:
+    """By name, the objects that are tracks, and the others, which may be markers of one."""
+    sources: dict[str, str] = {}
+    markers: dict[str, str] = {}
+    for word in words(objects):
+        name, _, source = (part.strip() for part in word.rpartition("="))
+        found = _sources(source, recording)
+        sources |= {name or _short(own if "*" in source else source): own for own in found}
+        markers |= {} if found else {name or source: source}
+    return sources, markers
 
 
 def places_at(track: Track, stamp: int, source: str) -> Mapping[str, Array]:

@@ -3,6 +3,7 @@ import pytest
 
 from esgp_ros import Demonstration, EsgpError, Skill, Space
 from esgp_ros.errors import EsgpWarning
+from esgp_ros.imitation.cleaning import cleaned
 from esgp_ros.imitation.preparation import prepared
 from esgp_ros.live.outliers import OutlierFilter, OutlierSettings
 from esgp_ros.live.rest import RestDetector, RestSettings
@@ -58,6 +59,15 @@ def test_a_scripted_path_with_dwells_corners_and_a_grippers_steps_is_untouched(k
     points = np.c_[path, shut * (((rows > 4) & (rows < 30)) | (rows == 60))]
     spaces = {"position": Space.position(extras=["grip"]), "joints": Space.joints(list("abcd"))}
     np.testing.assert_array_equal(as_learned(points, spaces.get(kind)), points)
+
+
+def test_a_brisk_stroke_from_a_sensor_that_is_slower_than_its_log_is_untouched():
+    times = np.arange(240) / 240
+    readings = np.floor(times * 30) / 30
+    stroke = np.c_[0.5 + 0.1 * np.sin(15 * readings), np.ones((240, 2))]
+    np.testing.assert_array_equal(
+        cleaned(Demonstration(times, stroke, Space.position()), "").points, stroke
+    )
 
 
 def test_noise_is_no_fault_and_plain_values_keep_any_scale():

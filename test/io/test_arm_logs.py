@@ -47,6 +47,8 @@ def read(tmp_path):
         ("x,y,z,rx,ry,rz", (PLACES, VECTORS)),
         ("x,y,z,rotvec_x [deg],rotvec_y,rotvec_z", (PLACES, np.degrees(VECTORS))),
         (numbered("actual_TCP_pose_{}", 6), (PLACES, VECTORS)),
+        (numbered("ActualTCPPose[{}]", 6), (PLACES, VECTORS)),
+        ("tcpX,tcpY,tcpZ,tcpRx,tcpRy,tcpRz", (PLACES, VECTORS)),
         (numbered("O_T_EE[{}]", 16), (BY_COLUMNS,)),
         (numbered("T{}", 16), (TRANSFORMS.reshape(-1, 16),)),
         ("x,y,z,r11,r12,r13,r21,r22,r23,r31,r32,r33", (PLACES, ROTATIONS.reshape(-1, 9))),
@@ -92,7 +94,8 @@ def test_a_refusal_gives_the_flag_that_cures_it(read, header, blocks):
     [
         "force_x,force_y,force_z",
         "Fx,Fy,Fz,Tx,Ty,Tz",
-        "vx,vy,vz",
+        "vx,vy,vz,xdot,velx",
+        "F_ext_x,F_ext_y,F_ext_z,std_x,std_y,std_z",
         "twist.linear.x,twist.linear.y,twist.linear.z",
         "joint1_vel,joint1_effort,jointTorque1",
         "dq1,tau_J1,J1_current",
@@ -115,7 +118,7 @@ def test_a_whole_rtde_log_gives_what_the_arm_did(read):
     stems += ("target_TCP_pose", "actual_TCP_pose")
     header = ",".join(numbered(stem + "_{}", 6) for stem in stems) + ",speed_scaling,robot_mode"
     log = (header, 0.9 * six, 0.5 * six, six, six, six, 0.9 * six, six, TIMES, TIMES)
-    with pytest.warns(EsgpWarning, match="unless selected: actual_qd_0"):
+    with pytest.warns(EsgpWarning, match="unless selected: target_tcp, target_q_0"):
         space = read(*log).space
     assert space.names == (*Space.pose().names, *numbered("actual_q_{}", 6).split(","))
     assert_is_the_pose(read(*log, select="actual_TCP_pose"))
@@ -129,7 +132,7 @@ def test_frankas_state_from_rostopic(read):
         numbered(f"field.{name}{{}}", 16) for name in ("O_T_EE", "O_T_EE_d", "F_T_EE")
     )
     log = (f"%time,{header},field.m_ee", TIMES * 1e9, *[BY_COLUMNS] * 3, TIMES)
-    with pytest.warns(EsgpWarning, match="unless selected: f_t_ee, m_ee"):
+    with pytest.warns(EsgpWarning, match="unless selected: o_t_ee_d, f_t_ee, m_ee"):
         assert_is_the_pose(read(*log, time=""))
 
 
@@ -147,6 +150,12 @@ def test_columns_are_kept_by_name(read, names, kind):
     motion = read(names, PLACES)
     assert motion.space == Space(tuple(names.split(",")), (kind,) * 3)
     np.testing.assert_allclose(motion.points, PLACES)
+
+
+def test_the_numbered_arrays_of_a_joint_state_are_joints(read):
+    with pytest.warns(EsgpWarning, match="unless selected: effort_0"):
+        motion = read(numbered("position_{}", 3) + "," + numbered("effort_{}", 3), PLACES, RPY)
+    assert motion.space == Space.joints(numbered("position_{}", 3).split(","))
 
 
 def test_columns_name_what_a_table_or_an_array_does_not(read, tmp_path):

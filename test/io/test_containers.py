@@ -41,7 +41,7 @@ def write_hdf5(path, takes):
             demo = file.create_group(f"data/demo_{number}")
             demo.create_dataset("obs/robot0_eef_pos", data=take, compression="gzip")
             demo.create_dataset("obs/agentview_image", (len(take), 4000, 4000, 3), "u1")
-            demo["next_obs/robot0_eef_pos"] = demo["actions"] = np.zeros((len(take), 3), "i1")
+            demo["next_obs/robot0_eef_pos"] = np.zeros((len(take), 3), "i1")
 
 
 def write_parquet(path, takes):

@@ -53,6 +53,8 @@ UNTIDY = {
     "case and padding": " Time , X , Y ,\xa0Z \n" + BODY,
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "quotes": table('"time","x","y","z"', TIMES, *POINTS.T, number='"{:g}"'.format),
+    "quotes and spaces": '"time" "x" "y" "z"\n' + BODY.replace(",", " "),
+    "paths": "time,/hand/x,/hand/y,/hand/z\n" + BODY,
     "column order": table("z,time,y,x", POINTS[:, 2], TIMES, POINTS[:, 1], POINTS[:, 0]),
     "index column": table(",time,x,y,z", np.arange(12), TIMES, *POINTS.T),
     "units in brackets": table("t [ms],x (mm),y (mm),z (mm)", TIMES * 1e3, *POINTS.T * 1e3),
@@ -156,6 +158,7 @@ def test_a_long_gap_is_reported(read):
         (table("x,y,z", *POINTS.T), "no clock.*--input-rate"),
         (table("time,x,y,z", TIMES * 1e3, *POINTS.T), "rises by 50 a row.*time \\[ms\\]"),
         ("time,elbow [°]\n0,90\n".encode("cp1252"), "unit of 'elbow' is unreadable"),
+        (table("t,x,y,z", TIMES, ["5 mm"] * 12, TIMES, TIMES), "'5 mm' is not a plain number"),
         ("time,x,x,z\n" + BODY, "several columns named 'x'"),
         ("time,x [furlong],y,z\n" + BODY, "positions are in 'furlong'"),
     ],
@@ -197,6 +200,11 @@ def test_columns_make_poses_markers_and_joints(read):
     (arm,) = read(table("t,Shoulder [deg],Elbow [deg]", TIMES, TIMES * 180, TIMES))
     assert arm.space == Space.joints(["Shoulder", "Elbow"])
     np.testing.assert_allclose(arm.points[:, 0], TIMES * np.pi)
+
+
+def test_a_gripper_may_be_true_or_false(read):
+    (motion,) = read(table("t,x,y,z,gripper_shut", TIMES, *POINTS.T, ["False", "True"] * 6))
+    np.testing.assert_array_equal(motion.points[:, 3], [0, 1] * 6)
 
 
 def test_fast_input_is_resampled_without_aliasing(read):

@@ -53,7 +53,7 @@ def read_motive(sheet: Sheet, top: int) -> Recording:
 
 def read_vicon(sheet: Sheet) -> Recording:
     """A section has its title, its rate, the names of its markers or bodies, axes, then units."""
-    titles = {row[0].lower(): line for line, row in sheet.rows() if _starts_vicon_section(row)}
+    titles = {row[0].lower(): line for line, row in sheet.rows() if row[0].isalpha()}
     title = next((title for title in _VICON_SECTIONS if title in titles), "")
     header = list(islice(sheet.rows(titles[title]), 4)) if title else []
     if len(header) < 4:
@@ -83,6 +83,8 @@ def _vicon_body(title: str, axes: dict[str, Heading]) -> tuple[str, Columns]:
     form, name = next(_VICON_BODY.finditer(title)).groups("")
     subject, _, segment = name.partition(":")
     columns = body_columns(axes)
+    if "rx" in axes and not columns.orientation:
+        raise EsgpError(f"the angles of {name!r} are not RX, RY and RZ, in rad or deg")
     if columns.orientation and columns.orientation.is_angles:
         known = {"": Form.VECTOR, "helical": Form.VECTOR, "euler xyz": Form.EULER_XYZ}
         if form.lower() not in known:
@@ -94,7 +96,7 @@ def _vicon_body(title: str, axes: dict[str, Heading]) -> tuple[str, Columns]:
 
 def read_qualisys(sheet: Sheet, top: int) -> Recording:
     """Rows of a key and its values, perhaps headings, then millimetres of markers or bodies."""
-    header = list(takewhile(lambda entry: _is_key(entry[1][0]), sheet.rows(top)))
+    header = list(takewhile(lambda entry: _is_of_header(entry[1]), sheet.rows(top)))
     stated = {row[0].lower(): row[1:] for _, row in header}
     start = header[-1][0]
     names = list(filter(None, stated.get("marker_names") or stated.get("body_names") or ()))
@@ -102,22 +104,34 @@ def read_qualisys(sheet: Sheet, top: int) -> Recording:
     if not names or not rows:
         raise EsgpError("this Qualisys export has no MARKER_NAMES or BODY_NAMES, or no rows")
     axes = POSITION_AXES if "marker_names" in stated else _QUALISYS_BODY
-    last = header[-1][1]
-    firsts = [column for column, cell in enumerate(last) if re.search(r"(^|\s)[xX]$", cell)]
-    if len(firsts) != len(names) or last[0].lower().endswith("_names"):
+    titles = [cell.lower() for cell in header[-1][1]]
+    if any(title.endswith(" x") for title in titles):
+        firsts = [_qualisys_first(titles, name) for name in names]
+        frame = titles.index("frame") if "frame" in titles else None
+    else:
         firsts = _qualisys_columns(rows, len(names), len(axes))
+        frame = 0 if firsts[0] else None
     tracks: dict[str, Columns] = {}
     for name, first in zip(names, firsts, strict=True):
         found = {axis: Heading(first + step, axis) for step, axis in enumerate(axes)}
         tracks[unused_name(name, tracks)] = body_columns(found, "mm")
     step = 1 / _rate(cell_at(stated.get("frequency", []), 0))
-    read = sheet.reader(start, max(firsts[-1] + len(axes), *map(len, rows)))
-    layout = Layout(sheet.path, read, Clock(0 if firsts[0] else None, step), tracks)
+    read = sheet.reader(start, max(max(firsts) + len(axes), *map(len, rows)))
+    layout = Layout(sheet.path, read, Clock(frame, step), tracks)
     return _promising(layout, "Qualisys export", cell_at(stated["no_of_frames"], 0))
 
 
-def _is_key(cell: str) -> bool:
-    return cell[:1].isalpha() and cell.lower() not in MISSING
+def _is_of_header(row: Row) -> bool:
+    is_key = row[0].isidentifier() and row[0].lower() not in MISSING and not is_number(row[0])
+    return is_key or row[0].lower().endswith(" x")
+
+
+def _qualisys_first(titles: Row, name: str) -> int:
+    for column, title in enumerate(titles):
+        following = [own[-1:] for own in titles[column + 1 : column + 3]]
+        if title == f"{name.lower()} x" and following == ["y", "z"]:
+            return column
+    raise EsgpError(f"its headings lack {name} X, Y and Z, in that order")
 
 
 def _qualisys_columns(rows: Sequence[Row], count: int, size: int) -> list[int]:

@@ -18,6 +18,7 @@ from esgp_ros.io.tables.headings import (
     Role,
     body_and_axis,
     is_joint,
+    lower_case,
     role,
     stem_and_number,
 )
@@ -27,9 +28,9 @@ from esgp_ros.io.tables.renaming import Renaming
 # pandas names an index "Unnamed: 0" when it saves a table for the second time.
 _COUNTER = ("frame", "sample", "step", "index", "seq", "row", "frameindex", "frameid", "unnamed0")
 _ARMS_STATE = re.compile(r" actual (?:q|tcp pose) \d| o t ee ")
+_POSITIONS = re.compile(r" positions? \d+ ")
 _TOOL = re.compile(r" (?:eef?|tcp|tool|end effector) ")
 _GRIPPER = re.compile(r"grip|finger")
-_WORTH_A_WARNING = (Role.MEASURED, Role.RATE, Role.STATUS)
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def understood(table: Table, renaming: Renaming, unit: str) -> Recording:
     tracks = {name: replace(columns, frame=frame, stamp=stamp) for name, columns in tracks.items()}
     default = dict.fromkeys(_default(tracks, roles, table.main))
     told = spent | _meanings(tracks, roles, default)
-    spare = [name for name in tracks if name not in default and roles[name] in _WORTH_A_WARNING]
+    spare = [name for name in tracks if name not in default]
     return replace(
         Layout(table.path, table.read, clock, tracks, demo).recording(table.format, [*default]),
         others=others,
@@ -84,11 +85,17 @@ def find_tracks(
 ) -> tuple[dict[str, Columns], dict[str, Role]]:
     """Each body, then each other column as a track of one channel; and the role of each."""
     all_words = {word for heading in headings for word in heading.words.split()}
+    if "effort" in all_words:
+        # The arrays of a JointState.
+        headings = [
+            replace(own, unit=own.unit or unit or "rad") if _POSITIONS.fullmatch(own.words) else own
+            for own in headings
+        ]
     role_of = {heading.column: role(heading, all_words) for heading in headings}
     placed = {
         own.column for own in headings if role_of[own.column] in (Role.MEASURED, Role.COMMAND)
     }
-    lower = [replace(own, name=own.name.lower()) for own in headings if own.column in placed]
+    lower = [replace(own, name=lower_case(own.name)) for own in headings if own.column in placed]
     angle = unit if unit in units.RADIANS else ""
     bodies = find_bodies(lower, length or ("" if angle else unit), angle)
     tracks = {name or "position": columns for name, columns in bodies.items()}

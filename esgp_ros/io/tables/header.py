@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.io import units
 from esgp_ros.io.recording import listed
-from esgp_ros.io.tables.headings import Heading, body_and_axis
-from esgp_ros.io.tables.sheet import Row, cell_at, is_comment, is_number, sample
+from esgp_ros.io.tables.headings import Heading, body_and_axis, is_joint
+from esgp_ros.io.tables.sheet import SWITCHES, Row, cell_at, is_comment, is_number, sample
 
 TITLE_ROWS = 12
 # In order of preference, without spaces or punctuation.
@@ -23,6 +24,7 @@ DEMO_NAMES = tuple(
     for ending in ("", "id", "no", "number", "index", "name")
 )
 DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?!\d)([.,]\d{1,9})?")
+_ALMOST_NUMBER = re.compile(r"\W{0,2}\d")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
 
 
@@ -95,8 +97,22 @@ def read_headings(above: Sequence[Row], body: Sequence[Row]) -> list[Heading]:
         is_stamp_field = name_key(cell) in SECONDS_NAMES + NANOSECONDS_NAMES
         name, unit = (cell, "") if is_stamp_field else units.split_unit(cell)
         unit = unit or _bare_unit(cell_at(unit_row, column))
-        headings.append(Heading(column, name, unit, sample=sample(body, column)))
+        headings.append(_sampled(Heading(column, name, unit), body))
     return headings
+
+
+def _sampled(heading: Heading, body: Sequence[Row]) -> Heading:
+    """Text is left out, but not a gripper's True and False, nor a coordinate's `5 mm`."""
+    heading = replace(heading, sample=sample(body, heading.column))
+    cells = (cell_at(row, heading.column) for row in body)
+    if heading.is_numeric:
+        return heading
+    if "grip" in heading.words:
+        is_meant = any(cell.lower() in SWITCHES or _ALMOST_NUMBER.match(cell) for cell in cells)
+    else:
+        is_coordinate = body_and_axis(heading.name)[1] or is_joint(heading)
+        is_meant = bool(is_coordinate) and any(map(_ALMOST_NUMBER.match, cells))
+    return replace(heading, sample=np.zeros(len(body))) if is_meant else heading
 
 
 def _unquoted(name: str) -> str:

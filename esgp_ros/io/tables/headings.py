@@ -26,18 +26,24 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 # These are matched against the words of a name, with a space on each side of every word.
 _RATE = re.compile(
-    r"\w*(?:force|torque|wrench|effort|velocit|accel|twist|speed)\w*"
-    r"| (?:vel|acc|jerk|gyro|omega|rate|dot|moments?|tau|trq|qdd?|d?dq|dtheta|qvel|qacc|load"
-    r"|[fmvaw][xyz]|(?:[fv]|linear|angular) [xyz]|currents?(?!.* (?:[xyzw]|[qr][xyzw]"
-    r"|roll|pitch|yaw) $))(?= )"
+    r"\w*(?:force|torque|wrench|effort|velocit|accel|twist|speed|loadcell)\w*"
+    r"| (?:vel|acc|jerk|gyro|imu|omega|rate|[xyzq]?dot|qdd?|d?dq|dtheta|qvel|qacc|j?v \d+"
+    r"|moments?|tau|trq|eff(?= \d* ?$)|load|f ext"
+    r"|(?:[fmvawd]|vel|acc)[xyz]|(?:f|v|ft|mag|linear|angular) [xyz]"
+    # Before an axis, `current` is an adjective.
+    r"|currents?(?!.* (?:[qr]?[xyzw]|roll|pitch|yaw) $))(?= )"
 )
 _PLACE = re.compile(r" (?:pos|positions?|pose|translation|orientation|quat|quaternion|angles?) ")
 _STAMP = re.compile(r" (?:\w*stamps?|time|n?secs?|nanosec) ")
+_SPREAD = re.compile(r" (?:err|errors?|cov|covariance|std|sigma) ")
 _STATUS = re.compile(
-    r" (?:temp|temperatures?|voltages?|mode|status|cos|sin|err|errors?|contact|collision|output"
-    r"|cov|covariance|std|rewards?|dones?) | task index "
+    r" (?:temp|temperatures?|voltages?|mode|status|cos|sin|contact|collision|output"
+    r"|rewards?|dones?|task index) "
 )
-_COMMAND = re.compile(r" (?:actions?|cmd|commands?|commanded|desired) | (?:o t ee|q) [dc] \d+ $")
+_COMMAND = re.compile(
+    r" (?:actions?|cmd|commands?|commanded|des|desired|setpoint|r sol|as pos) "
+    r"| (?:o t ee|q) [dc] \d+ $"
+)
 _JOINT = re.compile(r"joint| (?:jnt|qpos) | (?:q|q d|j|a|axis|rax) \d+ ")
 
 
@@ -95,7 +101,7 @@ def role(heading: Heading, all_words: Collection[str]) -> Role:
         return Role.RATE
     if heading.unit in units.SECONDS or (_STAMP.search(words) and heading.rises):
         return Role.STAMP
-    if _STATUS.search(words) and not body_and_axis(heading.name)[1]:
+    if _SPREAD.search(words) or (_STATUS.search(words) and not body_and_axis(heading.name)[1]):
         return Role.STATUS
     # Alone, a target may be a thing to reach for.
     is_target = " target " in words and "actual" in all_words
@@ -106,6 +112,13 @@ def is_joint(heading: Heading) -> bool:
     words = heading.words
     is_gripper = " gripper " in words and "joint" not in words
     return heading.unit in units.RADIANS or bool(_JOINT.search(words) and not is_gripper)
+
+
+def lower_case(name: str) -> str:
+    """`tcp_x` for `tcpX`, where only a capital sets the axis or the array's name apart."""
+    is_camel = re.fullmatch(r"[A-Za-z]*[a-z][A-Z][A-Za-z]*\[?\d*]?", name)
+    is_hidden = is_camel and not body_and_axis(name)[1]
+    return ("_".join(_WORD.findall(name)) if is_hidden else name).lower()
 
 
 def body_and_axis(name: str) -> tuple[str, str]:

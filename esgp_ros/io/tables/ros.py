@@ -11,6 +11,7 @@ from esgp_ros.io.recording import Recording, only, unused_name
 from esgp_ros.io.tables.bodies import find_bodies
 from esgp_ros.io.tables.clocks import Clock
 from esgp_ros.io.tables.columns import Table, understood
+from esgp_ros.io.tables.header import DEMO_NAMES, name_key
 from esgp_ros.io.tables.headings import Heading
 from esgp_ros.io.tables.layout import Columns, Layout
 from esgp_ros.io.tables.renaming import Renaming
@@ -23,14 +24,18 @@ _JOINT = re.compile(
     r"|(?P<numbered>position[.\[]\d+]?))",
     re.IGNORECASE,
 )
+_BARE_AXIS = re.compile(r"/[^/]+/q?[xyzw]", re.IGNORECASE)
 _GROUP = re.compile(r"(.*?)/((?:(?:linear|angular|force|torque)/)?[^/]+)", re.IGNORECASE)
 
 
 def is_plotjuggler(names: Sequence[str]) -> bool:
     """Since 3.17 its first column is plain `time`, and only the topics' paths tell it."""
-    time, *paths = [name.lower() for name in names if name] or [""]
-    are_paths = bool(paths) and all(path.startswith("/") for path in paths)
-    return "__time" in (time, *paths) or (time == "time" and are_paths)
+    keys = [name_key(name) for name in names]
+    paths = [name for name in names if name.startswith("/")]
+    if "__time" in map(str.lower, names):
+        return True
+    is_own_table = {*keys} & {*DEMO_NAMES} or all(map(_BARE_AXIS.fullmatch, paths))
+    return "time" in map(str.lower, names) and 2 * len(paths) >= len(names) and not is_own_table
 
 
 def read_plotjuggler(table: Table) -> Recording:

@@ -24,6 +24,7 @@ from esgp_ros.io.recording import (
 
 SAMPLE_ROWS = 200
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
+SWITCHES = {"false": 0.0, "true": 1.0}
 _MAX_LINE = 2**20
 _SUMMARIES = ("total", "sum", "mean", "average")
 _SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -90,6 +91,8 @@ class Cells:
 
     def _number(self, row: int) -> float:
         cell = self.text[row]
+        if cell.lower() in SWITCHES:
+            return SWITCHES[cell.lower()]
         try:
             return np.nan if cell.lower() in MISSING else float(plain_number(cell))
         except ValueError:
@@ -186,7 +189,7 @@ class Sheet:
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
     if separator == " ":
-        yield from enumerate(map(_WORD.findall, lines), start=1)
+        yield from enumerate((_WORD.findall(line.replace('"', "")) for line in lines), start=1)
         return
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 0
