@@ -115,6 +115,37 @@ def test_an_archive_may_stack_its_takes_and_is_never_unpickled(tmp_path):
         read_demonstrations(path)
 
 
+def test_no_array_is_dropped_unseen(tmp_path):
+    np.savez(path := tmp_path / "takes.npz", first=TAKES[0], second=TAKES[1])
+    assert [len(one.times) for one in read_demonstrations(path, input_rate=20)] == [21, 15]
+    np.savez(path, timestamps=1.7e9 + TIMES, position=PLACES, gripper=TIMES[::2])
+    with pytest.warns(EsgpWarning, match="row for each sample are left out: gripper"):
+        np.testing.assert_allclose(read_demonstrations(path, None)[0].times, TIMES, atol=1e-6)
+
+
+def test_matlab_stacks_along_the_last_axis_and_7_3_keeps_cells_as_references(tmp_path):
+    need_modules("h5py")
+    import h5py
+
+    savemat(path := tmp_path / "takes.mat", {"t": TIMES, "pos": np.dstack([PLACES, 2 * PLACES])})
+    np.testing.assert_allclose(read_demonstrations(path, None)[1].points, 2 * PLACES)
+    with h5py.File(path, "w", userblock_size=512) as file:
+        cells = [file.create_dataset(f"#refs#/{n}", data=own.T).ref for n, own in enumerate(TAKES)]
+        file.create_dataset("pos", data=[cells], dtype=h5py.ref_dtype)
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    np.testing.assert_allclose(read_demonstrations(path, input_rate=20)[1].points, TAKES[1])
+
+
+def test_pandas_index_is_a_clock_or_nothing(tmp_path):
+    need_modules("pyarrow")
+    rows, path = pd.DataFrame(PLACES, columns=[*"xyz"]), tmp_path / "take.parquet"
+    for index, more in [(pd.to_datetime(TIMES, unit="s"), {}), ([7] * 21, {"t": TIMES})]:
+        rows.set_axis(index).assign(**more).to_parquet(path)
+        (motion,) = read_demonstrations(path, None)
+        np.testing.assert_allclose(np.c_[motion.times, motion.points], np.c_[TIMES, PLACES])
+
+
 def test_robomimics_observations_give_a_pose_and_a_gripper(tmp_path):
     need_modules("h5py")
     import h5py

@@ -11,7 +11,7 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.io.folders import natural_order
-from esgp_ros.io.recording import Recording, check_column_count, check_sample_count, listed
+from esgp_ros.io.recording import Recording, check_column_count, check_sample_count, listed, warn
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.io.tables import ros
 from esgp_ros.io.tables.clocks import Clock
@@ -51,10 +51,13 @@ class Arrays:
 def read_arrays(
     path: Path, arrays: Arrays, settings: ReadSettings, renaming: Renaming
 ) -> Recording:
-    takes = {label: _by_rows(own, arrays.is_by_rows) for label, own in _takes(arrays).items()}
-    takes = {label: own for label, own in takes.items() if own}
-    if not takes:
-        raise EsgpError(f"it holds no array of samples, only {listed(arrays.by_path) or 'nothing'}")
+    found = _takes(arrays)
+    if not all(found.values()):
+        raise EsgpError("it holds no array of plain numbers with a row for each sample")
+    takes = {label: _by_rows(own, arrays.is_by_rows) for label, own in found.items()}
+    first = next(iter(takes.values()))
+    if others := {name: None for own in found.values() for name in own if name not in first}:
+        warn(path, f"arrays without a row for each sample are left out: {listed(others, 12)}")
     columns, headings = _columns(takes, arrays)
     lines = range(1, len(columns[0]) + 1)
 
@@ -87,6 +90,11 @@ def _takes(arrays: Arrays) -> dict[str, dict[str, Array]]:
             takes.setdefault(parts.pop(level), {})["/".join(parts)] = array
         else:
             shared[path] = array
+    shapes = {own.shape for own in shared.values()}
+    widths = {shape[1:] for shape in shapes}
+    if not takes and len(shapes) > 1 and len(widths) == 1 and () not in widths:
+        # Arrays with the same columns and different lengths can only be demonstrations.
+        return {path: {"": array} for path, array in shared.items()}
     in_order = {label: takes[label] | shared for label in sorted(takes, key=natural_order)}
     return in_order or {"": shared}
 
@@ -101,8 +109,6 @@ def _by_rows(arrays: Mapping[str, Array], is_by_rows: bool) -> dict[str, Array]:
     """Those that have a row for each sample, as (samples, columns). MATLAB's are often turned."""
     lengths = {path: len(own) if is_by_rows else max(own.shape) for path, own in arrays.items()}
     clocks = [n for path, n in lengths.items() if name_key(path.rpartition("/")[2]) in TIME_NAMES]
-    if not lengths:
-        return {}
     count = clocks[0] if clocks else Counter(lengths.values()).most_common(1)[0][0]
     turned = {path: own if len(own) == count else own.T for path, own in arrays.items()}
     return {path: own.reshape(count, -1) for path, own in turned.items() if len(own) == count}
@@ -149,7 +155,7 @@ def _names(path: str, short: str, width: int, arrays: Arrays) -> Iterator[str]:
     if len(given := arrays.names.get(path, ())) == width and len(set(given)) == width > 1:
         yield from (name if path == arrays.main else f"{short}.{name}" for name in given)
     elif width == 1:
-        yield short
+        yield short if path else "c0"
     else:
         yield from (f"{split_unit(short)[0]}_{number}" for number in range(width))
 

@@ -10,12 +10,11 @@ import pyarrow
 import pyarrow.parquet
 
 from esgp_ros.arrays import Array
-from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.angles import TURN
 from esgp_ros.io.containers.arrays import Arrays
 from esgp_ros.io.containers.readers import UNPACKED
 from esgp_ros.io.folders import LEROBOT_INFO
-from esgp_ros.io.recording import check_sample_count, check_size
+from esgp_ros.io.recording import check_sample_count, check_size, listed, warn
 
 _STATE = "observation.state"
 _LIMB = re.compile("shoulder|elbow|wrist|waist", re.IGNORECASE)
@@ -27,7 +26,13 @@ def read_parquet(path: Path) -> Arrays:
         names = [own.name for own in file.schema_arrow if not _holds_bytes(own.type)]
         _check_size(file.metadata, names)
         table = file.read(names).flatten()
-    found = {name: _values(name, table[name].combine_chunks()) for name in table.column_names}
+    values = {name: _values(table[name].combine_chunks()) for name in table.column_names}
+    if uneven := [name for name, own in values.items() if own is None]:
+        warn(path, f"columns of lists that differ in length are left out: {listed(uneven)}")
+    found = {name: own for name, own in values.items() if own is not None}
+    # pandas saves an index that has no name under this one.
+    if (index := found.pop("__index_level_0__", None)) is not None and index.dtype.kind == "M":
+        found.setdefault("datetime", index)
     columns = _column_names(path)
     # The data set states no unit, and many arms log degrees or shares of their range.
     is_arm = any(map(_LIMB.search, columns.get(_STATE, ()))) and _STATE in found
@@ -55,12 +60,12 @@ def _check_size(metadata: Any, names: list[str]) -> None:
     )
 
 
-def _values(name: str, column: Any) -> Array:
-    """(rows,) or, for a column of lists, (rows, width)."""
+def _values(column: Any) -> Array | None:
+    """(rows,) or, for a column of lists, (rows, width). None if they differ in length."""
     rows = len(column)
     while hasattr(column, "value_lengths"):
         if column.null_count or len(column.value_lengths().unique()) > 1:
-            raise EsgpError(f"the lists in its column {name!r} differ in length")
+            return None
         column = column.flatten()
     if pyarrow.types.is_duration(column.type):
         return np.asarray(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))

@@ -32,7 +32,7 @@ _FORMS = (
 )
 # The end of the name that numbered columns share, and their axes in order.
 _NUMBERED = (
-    ("pos|position|xyz|translation", POSITION_AXES),
+    ("pos|positions?|xyz|translation", POSITION_AXES),
     ("rpy", ("roll", "pitch", "yaw")),
     ("euler", ("ex", "ey", "ez")),
     ("rotvec|axis_?angle", ("vx", "vy", "vz")),
@@ -42,8 +42,8 @@ _NUMBERED = (
     ("q", ("?qw", "?qx", "?qy", "?qz")),  # ABB
     ("r", MATRIX_AXES),
     ("(?<=tcp_)pose", (*POSITION_AXES, "rx", "ry", "rz")),  # UR
-    ("pose|cartesian_position", (*POSITION_AXES, "", "", "")),
-    ("pose|cartesian_position", (*POSITION_AXES, "?qx", "?qy", "?qz", "?qw")),
+    ("poses?|cartesian_position", (*POSITION_AXES, "", "", "")),
+    ("poses?|cartesian_position", (*POSITION_AXES, "?qx", "?qy", "?qz", "?qw")),
 )
 
 

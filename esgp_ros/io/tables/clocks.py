@@ -72,7 +72,8 @@ def find_clock(headings: Sequence[Heading]) -> Clock:
     numeric = [heading for heading in headings if heading.is_numeric]
     times = find(headings, TIME_NAMES + _UNIT_AS_TIME)
     times += [heading for heading in numeric if heading.unit in units.SECONDS]
-    times += [heading for heading in numeric if re.search(r"time(stamp)?$", name_key(heading.name))]
+    times += [own for own in numeric if re.search(r"time(stamps?)?$", name_key(own.name))]
+    times += [own for own in numeric if own.name.endswith(("/t", "/times"))]
     if not times:
         counters = [own for own in find(numeric, ("frame", "sample", "step")) if own.counts]
         return Clock(counters[0].column, timed=False) if counters else UNTIMED

@@ -70,13 +70,18 @@ def understood(table: Table, renaming: Renaming, unit: str) -> Recording:
     tracks = {name: replace(columns, frame=frame, stamp=stamp) for name, columns in tracks.items()}
     default = dict.fromkeys(_default(tracks, roles, table.main))
     told = spent | _meanings(tracks, roles, default)
-    spare = [name for name in tracks if name not in default]
+    # A data set that names its motion is known to hold more.
+    spare = [
+        columns.channels[0].array * (not table.main) or name
+        for name, columns in tracks.items()
+        if name not in default and table.main in ("", columns.channels[0].array)
+    ]
     return replace(
         Layout(table.path, table.read, clock, tracks, demo).recording(table.format, [*default]),
         others=others,
         columns={_label(own): told.get(own.column, "no numbers") for own in table.headings},
         groups=_groups(tracks),
-        spare=[] if table.main else list(dict.fromkeys(_shortly(name, tracks) for name in spare)),
+        spare=list(dict.fromkeys(spare)),
     )
 
 
@@ -196,7 +201,3 @@ def _groups(tracks: Mapping[str, Columns]) -> dict[str, list[str]]:
 
 def _group(heading: Heading) -> str:
     return heading.array or stem_and_number(heading.name)[0] or body_and_axis(heading.name)[0]
-
-
-def _shortly(name: str, tracks: Mapping[str, Columns]) -> str:
-    return tracks[name].channels[0].array or name

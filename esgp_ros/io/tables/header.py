@@ -15,7 +15,8 @@ from esgp_ros.io.tables.sheet import SWITCHES, Row, cell_at, is_comment, is_numb
 
 TITLE_ROWS = 12
 # In order of preference, without spaces or punctuation.
-TIME_NAMES = ("time", "t", "timestamp", "stamp", "times", "elapsed", "elapsedtime", "datetime")
+TIME_NAMES: tuple[str, ...] = ("time", "t", "timestamp", "stamp", "times", "timestamps", "stamps")
+TIME_NAMES += ("elapsed", "elapsedtime", "datetime")
 SECONDS_NAMES = ("seconds", "secs", "sec")
 NANOSECONDS_NAMES = ("nanosec", "nsec", "nsecs")
 DEMO_NAMES = tuple(
