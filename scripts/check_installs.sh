@@ -3,16 +3,23 @@
 # outside the checkout. Name routes to check only those.
 set -euo pipefail
 
+# The first four share one environment. Each asks for no less than the one before.
+routes=(offline wheel git colcon oldest)
+
 repository=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
 work=$(mktemp --directory)
 trap 'rm -rf "$work"' EXIT
-export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
-unset PYTHONPATH
+examples=$work/source/examples
+export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=101
+export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+# As on a user's machine, a test that lacks an extra skips.
+unset PYTHONPATH CI
 
 enter_environment() {
-    "${1:-python3}" -m venv environment
+    [ -d "$work/env-$1" ] || "${2:-python3}" -m venv "$work/env-$1"
     # shellcheck source=/dev/null
-    source environment/bin/activate
+    source "$work/env-$1/bin/activate"
+    if [ -f "$VIRTUAL_ENV/bin/esgp" ]; then pip uninstall --quiet --yes esgp_ros; fi
 }
 
 install() {
@@ -20,60 +27,88 @@ install() {
 }
 
 run_offline() {
-    esgp learn "$work/source/examples/reaches.csv" -o reach.esgp
+    esgp learn "$examples/reaches.csv" -o reach.esgp
     esgp inspect reach.esgp
-    esgp forecast reach.esgp "$work/source/examples/new_reach.csv" >forecast.csv
+    esgp forecast reach.esgp "$examples/new_reach.csv" >forecast.csv
     test "$(wc --lines <forecast.csv)" -gt 20
-    esgp evaluate reach.esgp "$work/source/examples/new_reach.csv" --max-rmse 0.05 --report report
+    esgp plan reach.esgp --plot plan.png >plan.csv
+    esgp evaluate reach.esgp "$examples/new_reach.csv" --max-rmse 0.05 --report report
 }
 
-# `ros2 run` and `ros2 launch` find the executables and the launch files under this prefix.
 run_demo() {
-    test -f "$1/share/esgp_ros/launch/demo.launch.py"
-    "$1/lib/esgp_ros/esgp" demo --picture demo.png
+    esgp demo --picture demo.png
     test -s demo.png
 }
 
-route_wheel() {
-    enter_environment
-    install build
-    python -m build --outdir dist "$work/source" >build.log
-    install "$(echo dist/*.whl)[ros]"
-    run_demo environment
+# `ros2 run` and `ros2 launch` find the programs, launch files and parameters under the prefix $1.
+run_replay() {
+    test -f "$1/share/esgp_ros/launch/score.launch.py"
+    test ! -e "$1/bin/tracker"
+    local programs=$1/lib/esgp_ros generator replay
+    local shared=(--ros-args --params-file "$1/share/esgp_ros/config/replay.yaml")
+    local listening=("${shared[@]}" -p model:=replayed.esgp -p use_sim_time:=true)
+    "$programs/esgp" learn "$examples/reaches.csv" -o replayed.esgp
+    timeout 300 "$programs/generator" "${listening[@]}" &
+    generator=$!
+    timeout 300 "$programs/replay" "${shared[@]}" -p input:="$examples/new_reach.csv" \
+        -p wait_for:=generator,scorer -p rate:=2 &
+    replay=$!
+    # It fails if there was no forecast to score.
+    timeout 300 "$programs/scorer" "${listening[@]}"
+    wait "$replay"
+    kill "$generator"
+    wait "$generator"
 }
 
-route_git() {
-    enter_environment
-    install "esgp_ros[ros] @ git+file://localhost$work/source"
-    run_demo environment
-}
-
-route_colcon() {
-    enter_environment
-    # The dependencies stand in for an installed ROS; the package itself comes from colcon alone.
-    install colcon-common-extensions "$work/source[ros,test]"
-    pip uninstall --quiet --yes esgp_ros
-    touch environment/COLCON_IGNORE
+colcon_build() {
     git clone --quiet "$work/source" src/esgp_ros
     colcon build
     set +u
     # shellcheck source=/dev/null
     source install/setup.bash
     set -u
-    run_demo install/esgp_ros
-    # As on a user's machine, a test that lacks an extra or the data skips.
-    env -u CI -u ESGP_DATA_DIR colcon test --pytest-args test/imitation test/live test/nodes/test_learner_node.py
+}
+
+colcon_test() {
+    colcon test --event-handlers console_direct+ --pytest-args --quiet "$@"
     colcon test-result --verbose
+    python "$work/source/scripts/check_tests_ran.py" build/esgp_ros/pytest.xml
 }
 
 route_offline() {
-    enter_environment
+    enter_environment shared
     install "$work/source"
     run_offline
     if esgp demo 2>error.txt; then return 1; fi
     grep "needs rclpy" error.txt
 }
 
+route_wheel() {
+    enter_environment shared
+    install build
+    python -m build --outdir dist "$work/source" >build.log
+    install "$(echo dist/*.whl)[ros]"
+    run_demo
+    run_replay "$VIRTUAL_ENV"
+}
+
+route_git() {
+    enter_environment shared
+    install "esgp_ros[ros] @ git+file://localhost$work/source"
+    run_replay "$VIRTUAL_ENV"
+}
+
+route_colcon() {
+    enter_environment shared
+    # The dependencies stand in for an installed ROS; the package itself comes from colcon alone.
+    install colcon-common-extensions "$work/source[ros,test]"
+    pip uninstall --quiet --yes esgp_ros
+    colcon_build
+    run_replay install/esgp_ros
+    colcon_test test/geometry test/sim/test_world.py test/nodes/test_launch.py -k "not hands_over"
+}
+
+# The README's colcon route, with the libraries that rosdep installs on Ubuntu 22.04.
 route_oldest() {
     local python=${OLDEST_PYTHON:-python3.10}
     export PYENV_VERSION=3.10
@@ -81,24 +116,30 @@ route_oldest() {
         echo "skipped: $python is not installed"
         return
     fi
-    enter_environment "$python"
-    install "$work/source[test]" --requirement "$work/source/scripts/oldest.txt"
-    # Ubuntu's OpenCV has the contrib modules, and before 4.7 ArUco is one of them.
-    install --no-deps opencv-contrib-python-headless==4.5.4.60
+    enter_environment oldest "$python"
+    install colcon-common-extensions --requirement "$work/source/scripts/oldest.txt"
+    colcon_build
     run_offline
-    run_demo environment
-    cp --recursive "$work/source/test" "$work/source/pyproject.toml" .
-    env -u CI pytest --quiet test/imitation test/live test/vision test/core test/io
+    run_demo
+    run_replay install/esgp_ros
+    (cd src/esgp_ros && python -m pytest --quiet --collect-only >"$work/collected.txt") ||
+        { cat "$work/collected.txt" && return 1; }
+    install "numpy<2" ezc3d mcap rosbags zstandard
+    colcon_test --numprocesses 2 --dist loadfile test/test_imports.py \
+        test/{geometry,core,model,imitation,live,vision,execution,io,evaluation}
 }
 
-git clone --quiet "$repository" "$work/source"
-[ $# -gt 0 ] || set -- wheel git colcon offline oldest
 for route in "$@"; do
-    echo "== $route"
+    [[ " ${routes[*]} " == *" $route "* ]] || { echo "the routes are: ${routes[*]}" && exit 2; }
+done
+git clone --quiet "$repository" "$work/source"
+for route in "${routes[@]}"; do
+    [[ $# -eq 0 || " $* " == *" $route "* ]] || continue
+    echo "== $route, after $SECONDS s"
     mkdir "$work/$route"
     (
         cd "$work/$route"
         "route_$route"
     )
-    rm -rf "${work:?}/$route"
 done
+echo "== passed, after $SECONDS s"

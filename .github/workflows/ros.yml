@@ -34,7 +34,7 @@ jobs:
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src --yes
           # apt's OpenCV and SciPy are built against NumPy 1.
-          pip install "numpy<2" ezc3d mcap rosbags zstandard
+          pip install "numpy<2" ezc3d mcap rosbags zstandard h5py openpyxl pyarrow
       - name: Build, test and run the demo
         run: |
           # shellcheck source=/dev/null
@@ -44,5 +44,6 @@ jobs:
           # Without CI set, a test that lacks the public data or an extra skips.
           env -u CI colcon test --event-handlers console_direct+
           colcon test-result --verbose
+          python3 src/esgp_ros/scripts/check_tests_ran.py build/esgp_ros/pytest.xml
           ros2 launch esgp_ros demo.launch.py picture:=demo.png
           test -s demo.png
