@@ -14,6 +14,8 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=101
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 # As on a user's machine, a test that lacks an extra skips.
 unset PYTHONPATH CI
+# Only what is imported gets compiled, and only once.
+unset PYTHONDONTWRITEBYTECODE
 
 enter_environment() {
     [ -d "$work/env-$1" ] || "${2:-python3}" -m venv "$work/env-$1"

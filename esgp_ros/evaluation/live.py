@@ -10,6 +10,7 @@ from esgp_ros.evaluation import metrics
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.resampling import resample
+from esgp_ros.live.partner import as_sensed, parts_of
 from esgp_ros.model.protocol import WARM_UP
 
 # Of a step: times that were sent as nanoseconds come back a little rounded.
@@ -43,10 +44,19 @@ class LiveScores:
     """Scores the first forecast of each motion, in what a generator's messages carry whole.
 
     That is the first position with its orientation or, if there is no position, every channel.
+    Of a skill with a partner, those are the robot's.
+
+    Attributes:
+        heard: the channels that `add_point` takes.
+        skills: the name of the one that made the forecast of each time.
     """
 
     def __init__(self, library: SkillLibrary, max_gap: float) -> None:
         space, rate = library.space, library.rate
+        if library.observed_space != space:
+            space = as_sensed(parts_of(space, library.observed_space.names).robot)
+        self.heard = space
+        self.skills: dict[float, str] = {}
         position = space.columns(Kind.POSITION)[:3]
         turn = space.columns(Kind.ORIENTATION)[:4]
         values = space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)
@@ -78,15 +88,20 @@ class LiveScores:
             scores = {"start": float(times[0])}
             if mean:
                 seen, truth = np.split(points, [int(np.sum(times <= mean.time + slack))])
-                scores |= {"observed": len(seen), **self._score(mean, seen, truth)}
+                scores |= {"observed": len(seen), **self._score(mean, truth)}
             yield scores
 
-    def _score(self, mean: Published, seen: Array, truth: Array) -> dict[str, float]:
+    def _score(self, mean: Published, truth: Array) -> dict[str, float]:
         path = mean.values[:, : truth.shape[1]]
         scores = metrics.score(path, None, truth, self.space)
         if covariance := self.covariances.within(mean.time, mean.time):
-            # A skill's radius is for all its channels at once.
-            is_whole = len(self._library.space.names) == 3 and len(seen) >= WARM_UP
-            radius = self._library.forecast(seen).radius if is_whole else None
+            radius = self._radius(self.skills.get(mean.time, ""))
             scores |= metrics.score(path[:, :3], covariance.values, truth[:, :3], radius=radius)
         return scores
+
+    def _radius(self, name: str) -> metrics.Radius | None:
+        """A skill's is the same for any prefix, and is for all its channels at once."""
+        if name not in self._library or self._library.space.kinds != Space.position().kinds:
+            return None
+        take = self._library[name].demonstrations[0]
+        return self._library[name].forecast(take.points[:WARM_UP], objects=take.objects).radius

@@ -152,7 +152,8 @@ class Generator(EsgpNode):
             self._early.add(message)
         elif reading := self._observed.read(message):
             if self._partner:
-                self._source.drain()
+                # No further, or a replay that is ahead would show the robot's future.
+                self._source.drain(until=self._partner.stamp)
             self._goal.drain()
             self._goal.apply(
                 follower, reading.matched_to(self._observed_space() or reading.space).space

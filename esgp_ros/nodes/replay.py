@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped
+from geometry_msgs.msg import PointStamped
 from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from esgp_ros.errors import EsgpError, needing_file_libraries
-from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io.folders import find_recordings, is_bag
 from esgp_ros.io.replay.flow import Backlog, undiscovered
 from esgp_ros.io.replay.player import MOST_CUES_AT_ONCE, Player
@@ -25,6 +23,7 @@ from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.receipts import Receipts
 from esgp_ros.nodes.common.sources import MESSAGES
 from esgp_ros.nodes.conversions import messages
+from esgp_ros.nodes.conversions.cue_messages import cue_messages
 from esgp_ros.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ _CAMERA_MESSAGES = {
 }
 _TRACKER_OUTPUTS = ("marker", "marker/pose", "markers")
 _IMAGE_QUEUE = 100
-_UNKNOWN_NOISE = np.zeros((6, 6))
 _TICK_SECONDS = 0.01
 _RECEIPT_SECONDS = 0.1
 # Other packages' nodes give no receipt, and learn of a match a little after the publisher does.
@@ -51,6 +49,7 @@ class ReplaySettings(Settings):
     pause: float = setting(2.0, "seconds of silence after each demonstration", above=0.0)
     loop: bool = setting(False, "start again at the end, with the same stamps")
     cameras: bool = setting(True, "play a bag's stereo pair for a tracker; false tracks it here")
+    observed: tuple[str, ...] = setting((), "a partner's markers, to play apart from the robot's")
     wait_for: str = setting("", "nodes that must be listening first, with commas between")
 
 
@@ -67,7 +66,7 @@ class Replay(EsgpNode):
             topic: self.advertise(
                 kind, topic, qos.reliable(_IMAGE_QUEUE if "image" in topic else qos.STREAM_DEPTH)
             )
-            for topic, kind in _topics(self._source).items()
+            for topic, kind in self._topics().items()
         }
         self._played = 0
         self._receipts = Receipts(self)
@@ -145,7 +144,8 @@ class Replay(EsgpNode):
     def _play(self, backlog: Backlog, seconds: float) -> str:
         """Play as much as the listeners have room for. Returns whom it waits for."""
         room = backlog.room(self._receipts.latest, MOST_CUES_AT_ONCE)
-        cues = [] if self._player.finished else self._player.advance(seconds, room)
+        is_idle = not backlog.waiting(self._receipts.latest)
+        cues = [] if self._player.finished else self._player.advance(seconds, room, is_idle)
         self._clock_output.publish(Clock(clock=messages.to_stamp(self._player.clock)))
         for cue in cues:
             for topic, message in self._contents(cue).items():
@@ -163,37 +163,15 @@ class Replay(EsgpNode):
 
     def _contents(self, cue: Cue) -> dict[str, Any]:
         if isinstance(self._source, Points):
-            return _messages(self._source.space, cue)
+            return cue_messages(cue, self._source.space, self._settings.observed)
         return {cue.topic: cue.content}
 
-
-def _topics(source: "Points | Cameras") -> dict[str, type]:
-    if isinstance(source, Points):
-        return {topic: MESSAGES[topic] for topic in _messages(source.space, next(iter(source)))}
-    types = source.types.items()
-    return {topic: _CAMERA_MESSAGES[kind.rpartition("/")[2]] for topic, kind in types}
-
-
-def _messages(space: Space, cue: Cue) -> dict[str, Any]:
-    """A point on every input topic that can carry some of it."""
-    point = np.asarray(cue.content)
-    header = messages.to_header(cue.stamp, space.frame)
-    places = point[space.columns(Kind.POSITION)].reshape(-1, 3)
-    values = space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)
-    found: dict[str, Any] = {}
-    if values:
-        names = [space.names[column] for column in values]
-        positions = messages.floats(point[values])
-        found["joint_states"] = JointState(header=header, name=names, position=positions)
-    if len(places):
-        pose = [*places[0], *point[space.columns(Kind.ORIENTATION)[:4]]]
-        found["marker"] = messages.to_point_stamped(header, places[0])
-        found["marker/pose"] = messages.to_pose_with_covariance(header, pose, _UNKNOWN_NOISE)
-        if space.quaternions:
-            found["pose"] = PoseStamped(header=header, pose=messages.to_pose(pose))
-    if len(places) > 1:
-        found["markers"] = PoseArray(header=header, poses=list(map(messages.to_pose, places)))
-    return found
+    def _topics(self) -> dict[str, type]:
+        if not isinstance(self._source, Points):
+            types = self._source.types.items()
+            return {topic: _CAMERA_MESSAGES[kind.rpartition("/")[2]] for topic, kind in types}
+        samples = {cue.topic: cue for cue in self._source}.values()
+        return {topic: type(own) for cue in samples for topic, own in self._contents(cue).items()}
 
 
 def main() -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Path as PathMessage
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2
@@ -18,13 +18,14 @@ from trajectory_msgs.msg import JointTrajectory
 from esgp_ros.errors import EsgpError, needing_file_libraries
 from esgp_ros.evaluation.live import LiveScores, Published
 from esgp_ros.files import write_atomically
+from esgp_ros.geometry.objects import object_topic
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live.outliers import OutlierSettings
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.frames import FrameSettings
-from esgp_ros.nodes.common.sources import Source, SourceSettings
+from esgp_ros.nodes.common.sources import MESSAGES, PartnerSettings, Source, SourceSettings
 from esgp_ros.nodes.conversions import forecast_messages, messages
 from esgp_ros.settings import Settings, setting
 
@@ -60,11 +61,12 @@ class Scorer(EsgpNode):
         self._settings = self.declare(ScorerSettings)
         self._topic = self.declare(SourceSettings).source
         self.declare(FrameSettings)
+        partner = self.declare(PartnerSettings)
+        partner.check(self._topic)
         if not self._settings.model:
             raise EsgpError("set the parameter model to the generator's model")
-        self._library = SkillLibrary.load(Path(self._settings.model).expanduser())
-        self._space = self._library.space
-        self._scores: LiveScores | None = None
+        library = SkillLibrary.load(Path(self._settings.model).expanduser())
+        self._scores = LiveScores(library, self._settings.max_gap)
         self._source: Source | None = None
         self._clock_seen = False
         self._folder = Path(self._settings.output).expanduser()
@@ -76,10 +78,13 @@ class Scorer(EsgpNode):
         for topic, kind in _OUTPUTS.items():
             receive = partial(self._on_output, topic)
             self.listen(kind, topic, receive, qos.reliable(qos.STREAM_DEPTH), watched=False)
+        self._only_recorded = dict.fromkeys(map(object_topic, library.objects), PoseStamped)
+        if partner.partner:
+            self._only_recorded[partner.partner] = MESSAGES[partner.partner]
         self.create_timer(0.1, self._watch, clock=self._steady_clock)
 
     def describe(self) -> tuple[str, dict[str, object]]:
-        return "scoring" if self._scores else "waiting", {}
+        return "scoring" if self._source and self._source.space else "waiting", {}
 
     def destroy_node(self) -> None:
         if self._bag:
@@ -90,7 +95,9 @@ class Scorer(EsgpNode):
         if self._source is None:
             # The replay waits for this subscription, so no forecast comes before it can be heard.
             if self.count_publishers(self.resolve_topic_name("trajectory")):
-                self._source = Source(self, lambda: self._space, self._on_point)
+                self._source = Source(self, lambda: self._scores.heard, self._on_point)
+                for topic, kind in self._only_recorded.items():
+                    self.listen(kind, topic, partial(self._record, topic), watched=False)
         elif self.count_publishers("/clock"):
             self._heard_last, self._clock_seen = time.monotonic(), True
         elif self._clock_seen and time.monotonic() - self._heard_last > self._settings.linger:
@@ -101,21 +108,23 @@ class Scorer(EsgpNode):
         self._record(self._topic, message)
         self._heard_last = time.monotonic()
         if self._source and (reading := self._source.read(message)):
-            reading = reading.matched_to(self._space)
-            if self._scores is None:
-                self._scores = LiveScores(self._library, self._settings.max_gap)
+            reading = reading.matched_to(self._scores.heard)
             self._scores.add_point(reading.time, reading.point)
 
     def _on_output(self, topic: str, message: Any) -> None:
         self._record(topic, message)
-        if not (self._source and topic.startswith("trajectory")):
+        if self._source is None or topic == "setpoint":
             return
         # A forecast may overtake the point that it was made from.
         self._source.drain()
-        self._heard_last = time.monotonic()
-        if self._scores:
-            made_at = self._source.timeline.seconds(messages.nanoseconds(message.header.stamp))
-            _keep(self._scores, made_at, message)
+        if self._source.space is None:
+            return
+        seconds = self._source.timeline.seconds
+        if topic.startswith("trajectory"):
+            self._heard_last = time.monotonic()
+            _keep(self._scores, seconds(messages.nanoseconds(message.header.stamp)), message)
+        elif "skill" in (values := {entry.key: entry.value for entry in message.values}):
+            self._scores.skills[seconds(int(values["stamp"]))] = values["skill"]
 
     def _record(self, topic: str, message: Any) -> None:
         now = self.get_clock().now().nanoseconds
@@ -128,7 +137,7 @@ class Scorer(EsgpNode):
             self._bag.write(self.resolve_topic_name(topic), kind, now, serialize_message(message))
 
     def _report_scores(self) -> None:
-        motions = list(self._scores.scores()) if self._scores else []
+        motions = list(self._scores.scores())
         scored = [motion for motion in motions if "rmse" in motion]
         for number, motion in enumerate(motions, 1):
             self.get_logger().info(f"motion {number}: {_figures(motion)}")

@@ -29,7 +29,11 @@ VARIANTS = {
     "tracker": [{}, {"input": "compressed", "objects": ["NAME=red"]}],
     "learner": SOURCES,
     "generator": SOURCES,
-    "replay": [{"input": ["pose.csv"]}, {"input": ["markers.csv"]}],
+    "replay": [
+        {"input": ["pose.csv"]},
+        {"input": ["markers.csv"]},
+        {"input": ["markers.csv"], "objects": "NAME=b"},
+    ],
     "scorer": [{"model": "reach.esgp"}],
 }
 TABLES = {

@@ -11,6 +11,7 @@ from support.bags import EPOCH, Messages, point_entries, stamps, stereo_entries,
 from support.evo_reader import read_with_evo
 from support.reaches import RATE, reach, skill_of, timed, typical
 from support.ros import running_graph
+from support.tables import layout, write_carries, write_handovers
 
 # isort: split
 from geometry_msgs.msg import PointStamped
@@ -95,6 +96,32 @@ def test_a_stereo_bag_scores_through_the_tracker_as_it_does_offline(tmp_path):
     bag = write_bag(tmp_path / "take", stereo_entries(rig, MOTION, ros1=True), "ros1")
     live, offline = assert_as_offline(score_live(tmp_path, skill, bag, tracker="true"), skill, bag)
     assert live["coverage_95"] == pytest.approx(offline["coverage_95"])
+
+
+def test_each_take_is_replayed_with_its_own_objects(tmp_path):
+    def read(name, seeds):
+        return read_demonstrations(write_carries(tmp_path / name, seeds), objects=["cup", "tray"])
+
+    skill, takes = Skill.learn(read("taught.csv", range(5))), read("new.csv", [20, 21])
+    run = score_live(tmp_path, skill, "new.csv")
+    motions = json.loads((run / "scores.json").read_text())["motions"]
+    for take, live in zip(takes, motions, strict=True):
+        offline = play(SkillLibrary({"carry": skill}), take).trials["3"].scores[OURS]
+        for metric in ("rmse", "end_error", "coverage_50"):
+            assert live[metric] == pytest.approx(offline[metric], abs=1e-6)
+    last = recorded(run, "/objects/tray")[-1]
+    np.testing.assert_allclose(position(last.pose.position), layout(21)["tray"])
+
+
+def test_a_partner_is_replayed_apart_and_the_response_is_scored(tmp_path):
+    taught = read_demonstrations(write_handovers(tmp_path / "taught.csv", range(5)))
+    [take] = read_demonstrations(write_handovers(tmp_path / "new.csv", [20]))
+    run = score_live(tmp_path, Skill.learn(taught, observed=["person"]), "new.csv")
+    person = [position(each.point) for each in recorded(run, "/marker")]
+    np.testing.assert_allclose(person, take.points[:, :3])
+    [scores] = json.loads((run / "scores.json").read_text())["motions"]
+    end = position(recorded(run, "/trajectory")[0].poses[-1].pose.position)
+    assert scores["end_error"] == pytest.approx(np.linalg.norm(end - take.points[-1, 3:]))
 
 
 def test_a_tracker_that_stalls_loses_no_frame(tmp_path):

@@ -30,7 +30,7 @@ def _imitate(request: Request) -> list[Program]:
     model, defaults, frame = request.value("generator", "model"), {}, ""
     if model:
         library = load(model)
-        defaults, frame = parameters_for(library, request), library.space.frame
+        defaults, frame = parameters_for(library, request, "tool_pose"), library.space.frame
     generator = _listener(request, "generator", ["model", "mode"], defaults)
     return [generator, *_helpers(request, generator, frame)]
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import partial
 
+from esgp_ros.geometry.objects import object_topic
 from esgp_ros.harness.launch.arguments import CONFIG, Argument, Request, switch
 from esgp_ros.harness.launch.program import Graph, Program
 from esgp_ros.harness.launch.source_choice import load, parameters_for
@@ -28,7 +29,10 @@ def _programs(request: Request, is_scored: bool = False) -> list[Program]:
     if model:
         library, chosen = load(model), _REPLAYED | request.chosen("model")
         playing["objects"] = ",".join(library.objects)
-        hearing = parameters_for(library, request, tracked)
+        playing["observed"] = list(next(iter(library.values())).settings.observed) or ""
+        hearing = parameters_for(library, request, "pose", tracked)
+        for name in library.objects:
+            hearing[f"qos_overrides./{object_topic(name)}.subscription.reliability"] = "reliable"
         programs.append(Program("generator", chosen, hearing, ["generator", "replay"]))
         awaited.append("generator")
         if is_scored:

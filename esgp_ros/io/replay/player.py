@@ -22,13 +22,18 @@ class Player:
         self._next: Cue | None = next(self._cues)
         self.clock = self._last_stamp = self._next.stamp
 
-    def advance(self, seconds: float, most: int = MOST_CUES_AT_ONCE) -> list[Cue]:
-        """Move the clock, and give the cues that have fallen due. It waits for any past `most`."""
+    def advance(
+        self, seconds: float, most: int = MOST_CUES_AT_ONCE, is_idle: bool = True
+    ) -> list[Cue]:
+        """Move the clock, and give the cues that have fallen due.
+
+        It stops at any past `most`, and at one that waits unless the listeners are idle.
+        """
         before = self.clock
         self.clock += round(seconds * NANOSECONDS)
         due: list[Cue] = []
         while self._next and self._last_stamp - _REWIND < self._next.stamp <= self.clock:
-            if len(due) == most:
+            if len(due) == most or (self._next.waits and (due or not is_idle)):
                 self.clock = max(before, self._last_stamp)
                 return due
             due.append(self._next)

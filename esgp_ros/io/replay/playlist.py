@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.geometry.objects import object_topic
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io.demonstrations import make_demonstrations, read_tracks
 from esgp_ros.io.formats import naming
@@ -16,20 +17,26 @@ from esgp_ros.live.segmentation import CutSettings
 
 # A stamp holds its seconds in 32 bits, and zero means that it was not filled in.
 _FIRST_STAMP, _LAST_STAMP = NANOSECONDS, (2**31 - 1) * NANOSECONDS
+_OBJECT_PERIOD = NANOSECONDS // 10
 
 
 class Cue(NamedTuple):
-    """A point, or a camera's serialised message with the tracker's name for its topic."""
+    """A point; or, with its topic, an object's place or a camera's serialised message.
+
+    One that `waits` is played only when every listener has handled all that came before it.
+    """
 
     stamp: int
     content: Array | bytes
     topic: str = ""
+    waits: bool = False
 
 
 class Points:
     """The demonstrations of some recordings, with `pause` seconds between them.
 
     The first keeps its own stamps, so that what a graph makes of it lines up with the recording.
+    Each one's objects stay where they were when it began.
     """
 
     def __init__(
@@ -57,5 +64,13 @@ class Points:
         start = self._start
         for motion in self.motions:
             stamps = start + np.round(motion.times * NANOSECONDS).astype(np.int64)
-            yield from map(Cue, stamps.tolist(), self.space.take(motion.points, motion.space))
+            points, due = self.space.take(motion.points, motion.space), start
+            for stamp, point in zip(stamps.tolist(), points, strict=True):
+                # Topics are not in order with each other, and a take must get its own objects.
+                waits = stamp == start and bool(motion.objects)
+                if stamp >= due:
+                    due = stamp + _OBJECT_PERIOD
+                    for name, place in motion.objects.items():
+                        yield Cue(stamp, place, object_topic(name), waits)
+                yield Cue(stamp, point, waits=waits)
             start = int(stamps[-1]) + self._pause

@@ -95,9 +95,11 @@ class EsgpNode(Node):
         """Expect no more messages on `topic`."""
         self._health.unwatch(self.resolve_topic_name(topic))
 
-    def drain(self, subscription: Any) -> int:
+    def drain(self, subscription: Any, is_enough: Callable[[], bool] = lambda: False) -> int:
         """Handle the messages that are queued, ahead of the executor, and return their number."""
         for count in range(subscription.qos_profile.depth):
+            if is_enough():
+                return count
             with subscription.handle:
                 taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
             if taken is None:

@@ -1,5 +1,6 @@
 """The input of the learner and the generator: one of six topics, as readings in one frame."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -104,9 +105,9 @@ class Source:
         settings.check(self.topic)
         return Source(self._node, wanted, on_message, depth, self) if settings.partner else None
 
-    def drain(self) -> int:
-        """Handle the points that are queued, and return their number."""
-        return self._node.drain(self._topic)
+    def drain(self, until: float = math.inf) -> int:
+        """Handle the points that are queued, up to the stamp `until`, and return their number."""
+        return self._node.drain(self._topic, lambda: self.stamp >= until)
 
     def read(self, message: Any) -> Reading | None:
         """None for a JointState that is about other joints."""
