@@ -37,7 +37,7 @@ class FollowSettings(RestSettings):
 class SteeringSettings(Settings):
     """What can be changed while a motion is under way."""
 
-    skill: str = setting("", "use this skill only, from the next motion; empty is the likeliest")
+    skill: str = setting("", "the one to use next; empty is the likeliest")
     via: tuple[float, ...] = setting(
         (), "via-points, each as seconds after the warm-up, then x, y, z or else every channel"
     )

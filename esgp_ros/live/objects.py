@@ -13,7 +13,7 @@ from esgp_ros.settings import Settings, setting
 @dataclass(frozen=True)
 class ObjectSettings(Settings):
     objects: tuple[str, ...] = setting(
-        (), "the objects' names, for objects/NAME or else a TF frame; empty takes the skill's"
+        (), "their names; empty takes the skill's"
     )
     object_timeout: float = setting(2.0, "seconds for which a sighting holds", above=0)
 

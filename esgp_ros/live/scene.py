@@ -19,7 +19,7 @@ from esgp_ros.settings import Settings, setting
 @dataclass(frozen=True)
 class SceneSettings(Settings):
     object_places: tuple[str, ...] = setting(
-        (), "places to use whatever is seen, each as NAME=x,y,z or NAME=x,y,z,qx,qy,qz,qw"
+        (), "overrides sightings; each is NAME=x,y,z, with any quaternion"
     )
     clearance: float = setting(CLEARANCE, "metres that the tool keeps from obstacles", minimum=0)
 

@@ -23,12 +23,12 @@ from rclpy.parameter import Parameter
 from esgp_ros.nodes.common.sources import MESSAGES
 
 ROOT = Path(__file__).parents[2]
-SOURCES = [{"source": source} for source in MESSAGES]
+LISTENERS = [*({"source": source} for source in MESSAGES), {"objects": ["NAME"]}]
 # Between them, a node's variants open every topic that it has.
 VARIANTS = {
     "tracker": [{}, {"input": "compressed", "objects": ["NAME=red"]}],
-    "learner": SOURCES,
-    "generator": SOURCES,
+    "learner": LISTENERS,
+    "generator": LISTENERS,
     "replay": [
         {"input": ["pose.csv"]},
         {"input": ["markers.csv"]},
@@ -110,6 +110,13 @@ def test_the_manual_has_each_parameter(nodes, name):
     old = section(name)
     written = re.search(re.escape(HEADING) + r"(\|.*\n)*", old)[0]
     table = parameter_table(nodes[name])
+    if name == "learner":
+        # Those that it shares with the generator are only named.
+        for row in parameter_table(nodes["generator"]).splitlines(keepends=True)[2:]:
+            shared = re.search(r"`\w+`", row)[0]
+            if row.replace("` |", "` † |", 1) in table or row in table:
+                assert shared in old.partition("shares")[2].partition(HEADING)[0]
+                table = table.replace(row, "").replace(row.replace("` |", "` † |", 1), "")
     if os.environ.get("ESGP_UPDATE_DOCS"):
         page = page_of(name)
         page.write_text(page.read_text().replace(old, old.replace(written, table)))
