@@ -115,12 +115,8 @@ class Follower:
     def offer(self, library: SkillLibrary) -> None:
         """Use these skills from the next motion on, or now if there is none under way."""
         self.check(library)
-        observer = self.observer
-        observer.next_library, self._stopped = library, None
-        if observer.awaited is not Awaited.NOTHING and observer.is_between_motions:
-            observer.swap_library()
-        elif observer.is_between_motions or self.state is GeneratorState.FINISHED:
-            observer.clear()
+        self._stopped = None
+        self.observer.offer(library, is_finished=self.state is GeneratorState.FINISHED)
         self._update()
 
     def steer(self, settings: SteeringSettings) -> None:
@@ -209,11 +205,8 @@ class Follower:
         if observer.latest is None:
             raise EsgpError("no point has been observed yet, so there is nowhere to start from")
         self.scene.check_given(observer.library)
-        start, request, stopped = (
-            observer.latest._replace(time=time),
-            observer.request,
-            self._stopped,
-        )
+        start = observer.latest._replace(time=time)
+        request, stopped = observer.request, self._stopped
         if stopped and request.settings.skill in ("", stopped.skill):
             moved = Metric(start.space, plain=False, wraps=True)(start.point, stopped.point)
             if not self._may_be_robot or moved <= self._settings.min_travel:
@@ -226,9 +219,7 @@ class Follower:
         request.check(observer.library, observer.space)
         if playback and playback.state is not GeneratorState.FINISHED:
             playback.steer(request)
-        if observer.motion and observer.awaited is Awaited.NOTHING:
-            observer.motion.steer(request)
-        observer.request = request
+        observer.steer(request)
 
     def _update(self) -> None:
         """Make the transitions that the observer and the playback now call for."""
@@ -243,7 +234,7 @@ class Follower:
             self._run.end()
         motion = self._motion
         if motion and self._run and observer.awaited is Awaited.MOVEMENT and not self._playback:
-            self._claim_goal(motion.session.skill_name)
+            observer.claim_goal(motion.session.skill_name)
         if motion and not self._run and self.mode != "on_request" and observer.has_set_off:
             self._set_off(motion)
             self._run.head_start = min(motion.travel, 2 * self._settings.min_travel)
@@ -271,7 +262,7 @@ class Follower:
         playback.begin(self._run.begin(playback.stamped), has_executor)
         self._run.cover(playback.library, self.observer.space, playback.objects)
         playback.hear(self._executor)
-        self._claim_goal(playback.skill)
+        self.observer.claim_goal(playback.skill)
 
     def _abandon(self, reason: str) -> None:
         self.observer.abandon(reason)
@@ -281,7 +272,3 @@ class Follower:
     def _drop_run(self) -> None:
         self._playback = self._stopped = None
         self._run.end()
-
-    def _claim_goal(self, skill: str) -> None:
-        if self.observer.request.goal is not None and not self.observer.request.goal_skill:
-            self.observer.request = replace(self.observer.request, goal_skill=skill)

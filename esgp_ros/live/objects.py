@@ -12,9 +12,7 @@ from esgp_ros.settings import Settings, setting
 
 @dataclass(frozen=True)
 class ObjectSettings(Settings):
-    objects: tuple[str, ...] = setting(
-        (), "their names; empty takes the skill's"
-    )
+    objects: tuple[str, ...] = setting((), "their names; empty takes the skill's")
     object_timeout: float = setting(2.0, "seconds for which a sighting holds", above=0)
 
     def __post_init__(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import Enum, auto
 
 from esgp_ros.errors import EsgpError
@@ -116,6 +117,25 @@ class Observer:
             self.is_catching_up = False
             if self.motion:
                 self.motion.observe()
+
+    def offer(self, library: SkillLibrary, is_finished: bool) -> None:
+        """Use these skills from the next motion on, or now if there is none under way."""
+        self.next_library = library
+        if self.awaited is not Awaited.NOTHING and self.is_between_motions:
+            self.swap_library()
+        elif self.is_between_motions or is_finished:
+            self.clear()
+
+    def steer(self, request: Request) -> None:
+        """Raises, and changes nothing, if the motion under way cannot meet it."""
+        if self.motion and self.awaited is Awaited.NOTHING:
+            self.motion.steer(request)
+        self.request = request
+
+    def claim_goal(self, skill: str) -> None:
+        """A goal that was for no skill in particular is now for this one."""
+        if self.request.goal is not None and not self.request.goal_skill:
+            self.request = replace(self.request, goal_skill=skill)
 
     def heed_scene(self) -> None:
         """Keep the motion up with the objects. It ends if they no longer allow it."""

@@ -46,6 +46,7 @@ class Responder(Follower):
         self._robot: Reading | None = None
         self._response: Response | None = None
         self._has_executor = False
+        self.steer(steering)
 
     @staticmethod
     def check(library: SkillLibrary) -> None:
@@ -62,16 +63,19 @@ class Responder(Follower):
     def output(self) -> StampedMotion | None:
         """The robot's part of the latest forecast."""
         motion, response = self._motion, self._response
-        if not (motion and motion.forecast and self._robot):
+        robot = self._robot
+        # New skills may be of other joints than the last reading was.
+        if not (
+            motion and motion.forecast and robot and robot.space.names == self.robot_space.names
+        ):
             return None
         if response is None or response.motion is not motion:
-            space = self._robot.space
-            response = self._response = Response(motion, space, self._settings.rest_radius)
+            response = self._response = Response(motion, robot.space, self._settings.rest_radius)
         if response.output is None or response.output.time != motion.forecast.time:
             if self._run:
                 response.go_on()
             else:
-                response.start(self._robot.point, self._reach(motion, response.space))
+                response.start(robot.point, self._reach(motion, response.space))
         return response.output
 
     def observe(self, reading: Reading) -> None:

@@ -1,9 +1,6 @@
 """The learner's state machine: what it does with each point and with each request."""
 
-import os
-from dataclasses import dataclass, replace
-from datetime import datetime, timezone
-from pathlib import Path
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +10,7 @@ from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.live.agreement import repeated
 from esgp_ros.live.journal import TakeState
+from esgp_ros.live.learner_settings import LearnerSettings
 from esgp_ros.live.objects import SeenObjects
 from esgp_ros.live.outliers import Reason
 from esgp_ros.live.recorder import Recorded, Recorder
@@ -21,19 +19,6 @@ from esgp_ros.live.segmentation import CutSettings, Segment
 from esgp_ros.live.stream import Reading
 from esgp_ros.live.teaching import Take, Teaching
 from esgp_ros.live.training_set import TrainingSet
-from esgp_ros.settings import Settings, setting
-
-
-@dataclass(frozen=True)
-class LearnerSettings(Settings):
-    model: str = setting(
-        "", "a .esgp file or a library's folder, taught further if it exists; empty makes a folder"
-    )
-    skill: str = setting("", "the name to record under; empty is the only one there, or 'skill'")
-    cut_by_rest: bool = setting(True, "cut by rest and movement, until ~/start is first called")
-    train_after: int = setting(
-        0, "train after each demonstration, from this many on; 0 waits for ~/train", minimum=0
-    )
 
 
 class Log(Protocol):
@@ -53,7 +38,7 @@ class TeachingSession:
     def __init__(
         self, settings: LearnerSettings, cutting: CutSettings, learning: SkillSettings, log: Log
     ) -> None:
-        self.teaching = Teaching(_model_path(settings.model))
+        self.teaching = Teaching(settings.model_path())
         self.skill = self.teaching.skill_name(settings.skill)
         self.learning = learning
         self.wants_training = False
@@ -278,10 +263,3 @@ class TeachingSession:
                 self.teaching.move(take, TakeState.NEW)
                 self._own.insert(-1, take)
                 self._log.info(f"{take.name} shows the same motion, and is kept after all")
-
-
-def _model_path(parameter: str) -> Path:
-    """With no parameter, a folder of its own, so that no earlier teaching is mixed in unasked."""
-    home = os.environ.get("ROS_HOME") or "~/.ros"
-    now = datetime.now(timezone.utc).strftime("%Y%m%dT%H%M%S-%fZ")
-    return Path(parameter or Path(home, "esgp_ros", now)).expanduser().absolute()

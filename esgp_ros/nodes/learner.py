@@ -14,10 +14,11 @@ from std_srvs.srv import Trigger
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.live.learner_settings import LearnerSettings
 from esgp_ros.live.objects import ObjectSettings
 from esgp_ros.live.segmentation import CutSettings
 from esgp_ros.live.stream import Reading
-from esgp_ros.live.teaching_session import LearnerSettings, TeachingSession
+from esgp_ros.live.teaching_session import TeachingSession
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.background_fit import BackgroundFit
 from esgp_ros.nodes.common.base import EsgpNode, run_node

@@ -26,7 +26,12 @@ from esgp_ros.nodes.conversions.messages import (
 from esgp_ros.settings import Settings, setting
 from esgp_ros.vision.images import decode_image
 from esgp_ros.vision.stereo import StereoRig
-from esgp_ros.vision.tracker import Observation, StereoTracker, TrackerSettings, make_detectors
+from esgp_ros.vision.tracker import (
+    StereoObservation,
+    StereoTracker,
+    TrackerSettings,
+    make_detectors,
+)
 from esgp_ros.vision.tracking.advice import advice
 from esgp_ros.vision.tracking.debug_image import draw_debug_image
 from esgp_ros.vision.tracking.pairing import LEFT, SIDES
@@ -179,7 +184,7 @@ class Tracker(EsgpNode):
             if self._tracker.view is not last_pair:
                 self._show(self._tracker, stamp, observations[-1] if observations else None)
 
-    def _publish(self, observation: Observation) -> None:
+    def _publish(self, observation: StereoObservation) -> None:
         transform = self._frames.lookup(self._frame, self._camera_frame, observation.stamp)
         header = to_header(observation.stamp, self._frame or self._camera_frame)
         seen = [marker.moved(transform) for marker in observation.markers if marker]
@@ -194,7 +199,9 @@ class Tracker(EsgpNode):
             pose = to_pose(sighting.moved(transform).pose)
             self._objects[name].publish(PoseStamped(header=header, pose=pose))
 
-    def _show(self, tracker: StereoTracker, stamp: int, observation: Observation | None) -> None:
+    def _show(
+        self, tracker: StereoTracker, stamp: int, observation: StereoObservation | None
+    ) -> None:
         if len(self._images) == len(SIDES) and self._debug_image.get_subscription_count():
             images = [self._images[side] for side in sorted(self._images)]
             picture = draw_debug_image(tracker, images, observation)

@@ -23,7 +23,7 @@ from esgp_ros.vision.tracking.marker import MarkerTracker, Outcome
 from esgp_ros.vision.tracking.matching import NO_CROSSING, Match
 from esgp_ros.vision.tracking.pairing import LEFT, RIGHT, SIDES, Frame, Pairer, pair_stamp
 
-__all__ = ["LEFT", "RIGHT", "Observation", "Sighting", "StereoTracker", "TrackerSettings"]
+__all__ = ["LEFT", "RIGHT", "MarkerPose", "StereoObservation", "StereoTracker", "TrackerSettings"]
 
 TRACKED = "tracked"
 GREY = "frames with no colour"
@@ -39,7 +39,7 @@ class StereoView:
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class MarkerPose:
     """One marker at one instant. Only an ArUco marker has an orientation."""
 
     point: Array  # (3,) metres
@@ -56,8 +56,8 @@ class Sighting:
         """The point, then the orientation if there is one."""
         return self.point if self.orientation is None else np.append(self.point, self.orientation)
 
-    def moved(self, transform: Transform) -> "Sighting":
-        return Sighting(
+    def moved(self, transform: Transform) -> "MarkerPose":
+        return MarkerPose(
             transform.apply(self.point),
             transform.apply_to_covariance(self.pose_covariance),
             None if self.orientation is None else transform.apply_to_orientation(self.orientation),
@@ -65,12 +65,12 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Observation:
+class StereoObservation:
     """In the left camera's raw optical frame."""
 
     stamp: int  # nanoseconds
-    markers: tuple[Sighting | None, ...]  # in the order of the settings
-    objects: Mapping[str, Sighting] = field(default_factory=dict)  # those that were seen
+    markers: tuple[MarkerPose | None, ...]  # in the order of the settings
+    objects: Mapping[str, MarkerPose] = field(default_factory=dict)  # those that were seen
 
 
 class StereoTracker:
@@ -105,11 +105,11 @@ class StereoTracker:
         """
         return self._tags.fitting_dictionary(self._images) if self._tags else ""
 
-    def track(self, stamp: int, left: Array, right: Array) -> list[Observation]:
+    def track(self, stamp: int, left: Array, right: Array) -> list[StereoObservation]:
         """Take two bgr8 images of one instant."""
         return self.add_image(LEFT, stamp, left) + self.add_image(RIGHT, stamp, right)
 
-    def add_image(self, side: int, stamp: int, image: Array) -> list[Observation]:
+    def add_image(self, side: int, stamp: int, image: Array) -> list[StereoObservation]:
         """Take one camera's bgr8 image."""
         if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8 or not image.size:
             raise EsgpError(f"an image must be bgr8, not {image.dtype} of shape {image.shape}")
@@ -125,7 +125,7 @@ class StereoTracker:
         # It is kept until the next pair, and a driver may reuse its buffer.
         return self._add(side, stamp, image.copy())
 
-    def add_pixel(self, side: int, stamp: int, pixel: ArrayLike) -> list[Observation]:
+    def add_pixel(self, side: int, stamp: int, pixel: ArrayLike) -> list[StereoObservation]:
         """Take the first marker's pixel (u, v), as another detector found it."""
         return self._add(side, stamp, finite_array(pixel, f"the {SIDES[side]} pixel", (2,)).copy())
 
@@ -135,7 +135,7 @@ class StereoTracker:
             for name in self.settings.sought
         ]
 
-    def _add(self, side: int, stamp: int, content: Array) -> list[Observation]:
+    def _add(self, side: int, stamp: int, content: Array) -> list[StereoObservation]:
         self.counts[f"{SIDES[side]} frames"] += 1
         pair = self._pairer.add(side, int(stamp), content)
         if pair is None:
@@ -161,11 +161,11 @@ class StereoTracker:
         stamps = sorted({stamp for sightings in found for stamp in sightings})
         return [self._observation(at, [own.get(at) for own in found]) for at in stamps]
 
-    def _observation(self, stamp: int, sightings: list[Sighting | None]) -> Observation:
+    def _observation(self, stamp: int, sightings: list[MarkerPose | None]) -> StereoObservation:
         seen = dict(zip(self.settings.sought, sightings, strict=True))
         names = self.settings.object_markers
         objects = {name: own for name, marker in names.items() if (own := seen[marker])}
-        return Observation(stamp, tuple(sightings[: len(self.settings.markers)]), objects)
+        return StereoObservation(stamp, tuple(sightings[: len(self.settings.markers)]), objects)
 
     def _in_pixels(self, pair: tuple[Frame, Frame]) -> list[Outcome]:
         first, *others = self._markers
@@ -182,9 +182,9 @@ class StereoTracker:
             for name, marker in zip(self.settings.sought, self._markers, strict=True)
         ]
 
-    def _sighting(self, match: Match, pixel_noise: float) -> Sighting | None:
+    def _sighting(self, match: Match, pixel_noise: float) -> MarkerPose | None:
         if match.left.edges is None or match.right.edges is None:
-            return Sighting(match.point, match.covariance(pixel_noise))
+            return MarkerPose(match.point, match.covariance(pixel_noise))
         corners = self.rig.intersect(
             corner_rays(self.rig.left, match.left.edges),
             corner_rays(self.rig.right, match.right.edges),
@@ -193,7 +193,7 @@ class StereoTracker:
             return None
         variance = pixel_noise**2 + match.doubt**2
         centre, turn, covariance = square_pose(corners.points, variance * corners.covariance)
-        return Sighting(centre, covariance, turn)
+        return MarkerPose(centre, covariance, turn)
 
 
 def make_detectors(

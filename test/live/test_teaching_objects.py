@@ -9,11 +9,12 @@ from support.teaching import GOAL, HOME, Script
 from esgp_ros import Demonstration, EsgpError, Skill, Space, read_demonstrations
 from esgp_ros.cli.main import main
 from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.live.learner_settings import LearnerSettings
 from esgp_ros.live.objects import SeenObjects
 from esgp_ros.live.segmentation import CutSettings
 from esgp_ros.live.sightings import Sighting
 from esgp_ros.live.stream import Reading
-from esgp_ros.live.teaching_session import LearnerSettings, TeachingSession
+from esgp_ros.live.teaching_session import TeachingSession
 from esgp_ros.live.timeline import Timeline
 
 TABLE = Space.position("table")

@@ -9,9 +9,10 @@ from support.teaching import GOAL, HOME, PLACE, Script, insert, press, reach, se
 from esgp_ros import EsgpError, Space
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.live.learner_settings import LearnerSettings
 from esgp_ros.live.segmentation import CutSettings
 from esgp_ros.live.stream import Reading
-from esgp_ros.live.teaching_session import LearnerSettings, TeachingSession
+from esgp_ros.live.teaching_session import TeachingSession
 
 TABLE = Space.position("table")
 ELSEWHERE = [0.1, -0.2, 0.5]

@@ -9,14 +9,16 @@ from support.guided import GRASP, RELEASE, UP, carrying_skill
 from support.ros import running_graph
 
 # isort: split
-from geometry_msgs.msg import PoseStamped, Vector3
+from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
 from visualization_msgs.msg import Marker, MarkerArray
 
 from esgp_ros import EsgpError, Robot
+from esgp_ros.nodes.common.tf import Tf2
 from esgp_ros.nodes.conversions.messages import to_header, to_pose
 from esgp_ros.sim.ideal_arm import GRIPPER
 
 CUP, TRAY = GRASP + np.array([0.03, 0.08, 0]), RELEASE + np.array([-0.04, -0.05, 0])
+ON_THE_WAY = (CUP + TRAY) / 2 + UP
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +28,9 @@ def model(tmp_path_factory):
     return str(path)
 
 
-@pytest.fixture(scope="module")
-def cell(model, tmp_path_factory):
-    with running_graph(tmp_path_factory.mktemp("objects")) as graph:
+@pytest.fixture
+def cell(model, tmp_path):
+    with running_graph(tmp_path) as graph:
         cell = connect(graph, {"model": model, "source": "tool_pose", "gripper": GRIPPER})
         cell.enable()
         yield cell
@@ -39,6 +41,8 @@ def assert_carried(cell, cup, tray):
     assert {is_closing for is_closing, _ in grips} == {True, False}
     assert max(np.linalg.norm(tip - (cup if closes else tray)) for closes, tip in grips) < 0.005
     cell.assert_within_limits()
+    tips = cell.chain.forward(np.vstack(cell.arm.trace))[:, :3, 3]
+    assert np.linalg.norm(tips - ON_THE_WAY, axis=1).min() > 0.068
 
 
 def test_a_program_gives_one_place_and_a_topic_the_other(cell, monkeypatch):
@@ -51,7 +55,7 @@ def test_a_program_gives_one_place_and_a_topic_the_other(cell, monkeypatch):
         trays.publish(PoseStamped(header=to_header(cell.now, "base_link"), pose=to_pose(TRAY)))
 
     def send(**fields):
-        pose, scale = to_pose((CUP + TRAY) / 2 + UP), Vector3(x=0.04, y=0.04, z=0.04)
+        pose, scale = to_pose(ON_THE_WAY), Vector3(x=0.04, y=0.04, z=0.04)
         marker = Marker(
             header=to_header(0, "base_link"), ns="vase", pose=pose, scale=scale, **fields
         )
@@ -65,15 +69,43 @@ def test_a_program_gives_one_place_and_a_topic_the_other(cell, monkeypatch):
         send(type=Marker.MESH_RESOURCE)
         with pytest.raises(EsgpError, match="the obstacle 'vase/0' cannot be checked"):
             run(cup=CUP)
-        send(type=Marker.SPHERE)
+        send(action=Marker.DELETE)
         with pytest.raises(EsgpError, match="the object 'cup' has not been seen"):
             run()
         assert not cell.commands
+        send(type=Marker.SPHERE)
         run(cup=CUP)
     assert_carried(cell, CUP, TRAY)
-    tips = cell.chain.forward(np.vstack(cell.arm.trace))[:, :3, 3]
-    assert np.linalg.norm(tips - (CUP + TRAY) / 2 - UP, axis=1).min() > 0.068
-    send(action=Marker.DELETE)
+
+
+@pytest.mark.skipif(not Tf2.installed(), reason="tf2_ros is not installed")
+def test_objects_and_obstacles_may_be_frames_of_tf(cell):
+    def show():
+        links = [
+            TransformStamped(header=to_header(cell.now, "base_link"), child_frame_id=name)
+            for name in places
+        ]
+        for link, place in zip(links, places.values(), strict=True):
+            shift = link.transform.translation
+            shift.x, shift.y, shift.z = place.tolist()
+        frames.publish(kind(transforms=links))
+
+    def call(service):
+        reply = cell.graph.request(service)
+        cell.run_until(lambda: show() or reply.done(), service, 300)
+        assert reply.result().success, reply.result().message
+
+    kind, places = Tf2.installed().message, {"cup": CUP, "tray": TRAY, "vase": ON_THE_WAY}
+    frames = cell.graph.publisher(kind, "/tf")
+    obstacles = cell.graph.publisher(MarkerArray, "obstacles")
+    scale = Vector3(x=0.04, y=0.04, z=0.04)
+    vase = Marker(header=to_header(0, "vase"), type=Marker.SPHERE, scale=scale)
+    obstacles.publish(MarkerArray(markers=[vase]))
+    show()
+    call("generator/run")
+    places["cup"] = CUP + np.array([0.04, -0.03, 0])
+    call("executor/wait")
+    assert_carried(cell, places["cup"], TRAY)
 
 
 def test_joints_with_objects_stop_a_node_with_one_line(model, tmp_path):

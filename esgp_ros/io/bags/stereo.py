@@ -18,7 +18,7 @@ from esgp_ros.io.recording import NANOSECONDS, Track, check_sample_count, warn
 from esgp_ros.io.tracker_file import TrackerSetup
 from esgp_ros.vision.images import decode_image
 from esgp_ros.vision.stereo import StereoRig
-from esgp_ros.vision.tracker import Observation, StereoTracker
+from esgp_ros.vision.tracker import StereoObservation, StereoTracker
 from esgp_ros.vision.tracking.advice import advice
 
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
@@ -105,7 +105,9 @@ def _rig(bag: Bag, pair: StereoPair, setup: TrackerSetup) -> StereoRig:
     return StereoRig.from_camera_info(*map(bag.first, pair.infos), rectified=rectified)
 
 
-def _observations(bag: Bag, pair: StereoPair, tracker: StereoTracker) -> Iterator[Observation]:
+def _observations(
+    bag: Bag, pair: StereoPair, tracker: StereoTracker
+) -> Iterator[StereoObservation]:
     faults: Counter[str] = Counter()
     unstamped = 0
     for stored in bag.stored(pair.frames):
@@ -124,7 +126,7 @@ def _observations(bag: Bag, pair: StereoPair, tracker: StereoTracker) -> Iterato
         warn(bag.path, f"{faults.total()} frames are left out; of the first, {next(iter(faults))}")
 
 
-def _add(tracker: StereoTracker, side: int, stamp: int, message: Any) -> list[Observation]:
+def _add(tracker: StereoTracker, side: int, stamp: int, message: Any) -> list[StereoObservation]:
     if hasattr(message, "point"):
         return tracker.add_pixel(side, stamp, (message.point.x, message.point.y))
     return tracker.add_image(side, stamp, decode_image(message))

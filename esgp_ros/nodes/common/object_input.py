@@ -55,6 +55,11 @@ class ObjectInput:
             topic.drain()
         self._read_waiting()
 
+    def refresh(self) -> None:
+        """`drain`, and ask TF too."""
+        self.drain()
+        self._look_up()
+
     def _receive(self, name: str, message: Any) -> None:
         self._published.add(name)
         self._waiting[name] = message, self._node.now()

@@ -20,5 +20,5 @@ class SceneInput:
         self._obstacles = ObstacleInput(node, source, scene)
 
     def drain(self) -> None:
-        self.objects.drain()
+        self.objects.refresh()
         self._obstacles.drain()

@@ -10,7 +10,7 @@ from esgp_ros.arrays import Array
 from esgp_ros.imitation.forecast import Forecast, Status
 from esgp_ros.live.stamped_motion import StampedMotion
 from esgp_ros.nodes.conversions import messages
-from esgp_ros.nodes.conversions.forecast_messages import Track, tracks
+from esgp_ros.nodes.conversions.forecast_messages import MarkerPath, tracks
 
 # The square root of the 95% quantile of chi-squared with three degrees of freedom.
 RADIUS_95 = 2.7955
@@ -55,7 +55,7 @@ def _spaced(length: int, most: int) -> Array:
     return np.linspace(0, length - 1, min(length, most)).round().astype(int)
 
 
-def _ellipsoids(track: Track) -> list[tuple[Array, list[float]]]:
+def _ellipsoids(track: MarkerPath) -> list[tuple[Array, list[float]]]:
     """The pose and the three diameters of each."""
     steps = _spaced(len(track.times), _ELLIPSOIDS)
     variances, axes = np.linalg.eigh(track.covariance[steps, :3, :3])

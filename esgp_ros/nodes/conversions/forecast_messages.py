@@ -25,7 +25,7 @@ _CLOUD = np.dtype(
 )
 
 
-class Track(NamedTuple):
+class MarkerPath(NamedTuple):
     """One moving point: `poses` (n, 3) or (n, 7), and `covariance` (n, 3, 3) or (n, 6, 6)."""
 
     times: Array
@@ -33,13 +33,13 @@ class Track(NamedTuple):
     covariance: Array
 
 
-def tracks(stamped: StampedMotion) -> list[Track]:
+def tracks(stamped: StampedMotion) -> list[MarkerPath]:
     """Each marker of a forecast or a plan. The first has the orientation, if there is one."""
     space, motion, found = stamped.space, stamped.motion, []
     for columns in stamped.markers:
         axes = [space.tangent_names.index(space.names[column]) for column in columns[:6]]
         covariance = motion.covariance[:, axes][:, :, axes]
-        found.append(Track(motion.times, stamped.points[:, columns], covariance))
+        found.append(MarkerPath(motion.times, stamped.points[:, columns], covariance))
     return found
 
 
@@ -63,7 +63,7 @@ def from_path(path: Any) -> tuple[Array, Array]:
     return np.array(times), np.reshape(poses, (-1, 7))
 
 
-def to_cloud(header: Header, markers: list[Track]) -> PointCloud2:
+def to_cloud(header: Header, markers: list[MarkerPath]) -> PointCloud2:
     """One row a marker, and one column a step."""
     cloud = np.zeros((len(markers), len(markers[0].times)), _CLOUD)
     for row, track in zip(cloud, markers, strict=True):
@@ -87,13 +87,13 @@ def to_cloud(header: Header, markers: list[Track]) -> PointCloud2:
     )
 
 
-def from_cloud(cloud: Any) -> Track:
+def from_cloud(cloud: Any) -> MarkerPath:
     """The first marker of a `trajectory/uncertainty` message."""
     if cloud.point_step != _CLOUD.itemsize or len(cloud.data) < cloud.width * _CLOUD.itemsize:
         raise EsgpError("this point cloud is not a forecast's uncertainty")
     row = np.frombuffer(cloud.data, _CLOUD, count=cloud.width)
     positions = np.column_stack([row["x"], row["y"], row["z"]]).astype(float)
-    return Track(row["time"].astype(float), positions, row["covariance"].reshape(-1, 3, 3))
+    return MarkerPath(row["time"].astype(float), positions, row["covariance"].reshape(-1, 3, 3))
 
 
 def to_joint_trajectory(header: Header, stamped: StampedMotion) -> JointTrajectory | None:
@@ -109,7 +109,7 @@ def to_joint_trajectory(header: Header, stamped: StampedMotion) -> JointTrajecto
     return JointTrajectory(header=header, joint_names=names, points=points)
 
 
-def to_setpoint(header: Header, track: Track, step: int) -> PoseWithCovarianceStamped:
+def to_setpoint(header: Header, track: MarkerPath, step: int) -> PoseWithCovarianceStamped:
     """One step of a track, stamped with the time at which it is due."""
     due = messages.nanoseconds(header.stamp) + round(float(track.times[step]) * NANOSECONDS)
     return messages.to_pose_with_covariance(

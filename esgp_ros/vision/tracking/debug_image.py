@@ -7,14 +7,14 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.vision.detection.features import Feature
-from esgp_ros.vision.tracker import Observation, StereoTracker
+from esgp_ros.vision.tracker import StereoObservation, StereoTracker
 
 WHITE, BLACK, RED = (255, 255, 255), (0, 0, 0), (40, 40, 255)
 LINE_HEIGHT = 16
 
 
 def draw_debug_image(
-    tracker: StereoTracker, images: Sequence[Array], observation: Observation | None
+    tracker: StereoTracker, images: Sequence[Array], observation: StereoObservation | None
 ) -> Array:
     """Both images side by side: a ring round all that looks like a marker, and a cross on each
     tracked marker. Below them, a line for each marker gives its position, or why it has none."""
