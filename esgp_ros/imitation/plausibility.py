@@ -35,7 +35,12 @@ def check_plausible(take: Demonstration, max_gap: float = MAX_GAP) -> None:
             f"--columns '{','.join(cure for _, cure in problems)}'; if not, leave them out with "
             "--select, or rename them as plain values"
         )
-    _check_gaps(take, max_gap)
+    for start, end in hiding_gaps(take, max_gap):
+        raise EsgpError(
+            f"a gap of {end - start:.3g} s, from {start - take.times[0]:.6g} s, hides part of the "
+            "motion; record it again, or use --cut if it lies between two takes, or "
+            f"--max-gap {np.floor(10 * (end - start) + 1) / 10:g} if the path is straight"
+        )
 
 
 def _position_unit(take: Demonstration) -> tuple[str, str] | None:
@@ -65,20 +70,19 @@ def _joint_unit(take: Demonstration) -> tuple[str, str] | None:
     return f"{names[worst]} reaches {widest[worst]:.4g} rad", cure
 
 
-def _check_gaps(take: Demonstration, max_gap: float) -> None:
+def hiding_gaps(take: Demonstration, max_gap: float = MAX_GAP) -> list[tuple[float, float]]:
+    """The times between which a line would stand for motion that was not seen."""
     times, steps = take.times, np.diff(take.times)
     if len(times) < _FEWEST_SAMPLES:
-        return
+        return []
     long = min(_LONG_SECONDS, _LONG_SHARE * (times[-1] - times[0]))
     gaps = np.flatnonzero(steps > max(max_gap, long, GAP_STEPS * np.median(steps)) + 1e-6)
-    for part in parts(take.points, take.space) if len(gaps) else ():
-        for row in gaps.tolist():
-            if _hidden(times, part.places, row) > _MOST_HIDDEN_METRES:
-                raise EsgpError(
-                    f"a gap of {steps[row]:.3g} s, from {times[row] - times[0]:.6g} s, hides part "
-                    "of the motion; record it again, or use --cut if it lies between two takes, or "
-                    f"--max-gap {np.floor(10 * steps[row] + 1) / 10:g} if the path is straight"
-                )
+    places = [part.places for part in parts(take.points, take.space)] if len(gaps) else []
+    return [
+        (times[row], times[row + 1])
+        for row in gaps.tolist()
+        if any(_hidden(times, own, row) > _MOST_HIDDEN_METRES for own in places)
+    ]
 
 
 def _hidden(times: Array, places: Array, row: int) -> float:

@@ -7,8 +7,10 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry import angles, quaternions
-from esgp_ros.imitation.cleaning import fates
-from esgp_ros.imitation.plausibility import GAP_STEPS
+from esgp_ros.geometry.space import Kind
+from esgp_ros.imitation.cleaning import cleaned, fates
+from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.imitation.plausibility import GAP_STEPS, hiding_gaps
 from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
 
 MAX_VALUE = 1e20
@@ -113,6 +115,18 @@ def report_gaps(track: Track, source: str) -> None:
             f"{count} bridged by a straight line; the longest lasts {steps.max():.3g} s, "
             f"from {track.seconds[steps.argmax()]:.6g} s",
         )
+
+
+def at_stamps(track: Track, stamps: Array, source: str) -> Array:
+    """A track's points beside another's. Interpolation would smear a fault, and hide a gap."""
+    track = repaired(track, source)
+    clean = cleaned(Demonstration(track.seconds, track.points, track.space), source)
+    seconds = (stamps - track.stamps[0]) / NANOSECONDS
+    points = interpolated(track.rows(np.isin(track.seconds, clean.times)), stamps)
+    # A gripper may be published only while it moves.
+    for start, end in hiding_gaps(clean) if Kind.POSITION in track.space.kinds else ():
+        points[(seconds > start) & (seconds < end)] = np.nan
+    return points
 
 
 def interpolated(track: Track, stamps: Array) -> Array:

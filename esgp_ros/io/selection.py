@@ -12,7 +12,7 @@ import numpy as np
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import MAX_CHANNELS, Kind, Space
 from esgp_ros.io.recording import Recording, Track, listed, warn
-from esgp_ros.io.repair import interpolated, repaired, without_false_orientations
+from esgp_ros.io.repair import at_stamps, without_false_orientations
 
 
 def words(text: str) -> list[str]:
@@ -130,7 +130,7 @@ def joined(path: Path, tracks: dict[str, Track]) -> Track:
     blocks = [
         track.points
         if np.array_equal(track.stamps, first.stamps)
-        else interpolated(repaired(track, f"{path}, {name}"), first.stamps)
+        else at_stamps(track, first.stamps, f"{path}, {name}")
         for name, track in tracks.items()
     ]
     return replace(first, points=np.hstack(blocks), space=space)

@@ -233,3 +233,18 @@ def test_the_writer_spares_an_old_bag_and_leaves_no_empty_one(tmp_path, bag):
     assert not bag.exists()
     with pytest.raises(EsgpError, match="exists already"):
         BagWriter(tmp_path)
+
+
+def test_a_second_topics_faults_are_not_smoothed_over_by_the_join(tmp_path):
+    path = np.linspace([0.5, -0.1, 0.2], [0.9, 0.3, 0.3], 51)
+    lost = path.copy()
+    lost[20] = 0
+    hand = point_entries(path, "/hand")
+    bag = write_bag(tmp_path / "zeros", hand + point_entries(lost, "/cup")[::2])
+    with pytest.warns(EsgpWarning, match="/cup: 1 of 26 samples are zeros"):
+        (motion,) = read_demonstrations(bag, select="hand,cup")
+    np.testing.assert_allclose(motion.points[:, 3:], path)
+    cup = point_entries(path, "/cup")
+    bag = write_bag(tmp_path / "gap", hand + cup[:13] + cup[37:])
+    with pytest.raises(EsgpError, match=r"gap of 1\.25 s"), pytest.warns(EsgpWarning):
+        read_demonstrations(bag, select="hand,cup")
