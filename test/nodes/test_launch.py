@@ -6,6 +6,7 @@ import sys
 
 import pytest
 import yaml
+from support.handover import handover_skill
 from support.reaches import reach, skill_of, typical
 from support.ros import running_graph
 from support.streams import Outputs, Player
@@ -175,3 +176,9 @@ def test_rviz_starts_in_the_frame_of_the_points_and_is_shown_the_objects(graph):
     _, _, view, *rest = json.loads(noted.read_text())
     assert (graph.folder / view).read_text() == (ROOT / "config/imitation.rviz").read_text()
     assert " ".join(rest).startswith("-f left_eye --ros-args -r __ns:=/lab -r obstacles:=/scene")
+
+
+def test_a_model_with_a_partner_gives_both_sources(graph):
+    handover_skill().save(model := graph.folder / "handover.esgp")
+    found = parameters(graph, "imitate", "generator", model=model)
+    assert (found["source"], found["partner"]) == ("tool_pose", "marker")

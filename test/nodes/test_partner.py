@@ -5,9 +5,10 @@ from support.cell import connect
 from support.guided import HOME
 from support.handover import GAP, OFFER, START, handover_skill, offer, reach
 from support.robots import UR5E_HOME, ur5e
-from support.ros import EPOCH_NS, running_graph
+from support.ros import EPOCH_NS, running_graph, values
 
 # isort: split
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import JointState
 
@@ -54,13 +55,19 @@ def test_a_guided_arm_learns_to_meet_a_hand(tmp_path):
     with running_graph(tmp_path) as graph:
         cell = connect(graph, {"model": model} | SOURCES)
         hand = graph.publisher(PointStamped, "marker")
+        statuses = graph.record(DiagnosticStatus, "generator/status")
         graph.meet("generator")
         cell.enable()
+
+        def has_kept_up():
+            status = values(statuses[-1])
+            return status["state"] != "following" or cell.now - int(status["stamp"]) < 2 * 10**8
 
         def show(points):
             for point in points:
                 hand.publish(to_point_stamped(to_header(cell.now, "camera"), point))
                 cell.tick()
+                graph.wait_for(lambda: statuses and has_kept_up(), "the forecast")
 
         show([START] * 20)
         np.testing.assert_allclose(cell.arm.tip, HOME, atol=1e-9)
