@@ -14,7 +14,7 @@ of the acceleration bounds ü. With C(u) = ∫ 2 ü_max du, the fastest profile 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicHermiteSpline, CubicSpline, PchipInterpolator, PPoly
 
 from esgp_ros.arrays import Array
 from esgp_ros.execution.chain import Chain
@@ -57,11 +57,9 @@ class JointPath:
         slope: Array | None = None,
     ) -> None:
         self.start, self.end = float(phases[0]), float(phases[-1])
-        self.at = CubicSpline(
-            phases, poses, bc_type=("natural" if slope is None else (1, slope), "natural")
-        )
         self._period = 1 / settings.rate
         self._grid = grid = _grid(phases, poses)
+        self.at = _spline(phases, poses, slope, chain, grid)
         self.poses, slopes = self.at(grid), self.at(grid, 1)
         frames, jacobians = chain.linearize(self.poses)
         self.tips = frames[:, :3, 3]
@@ -139,6 +137,20 @@ def subdivided(counts: Array) -> Array:
     ends = np.append(0, np.cumsum(np.maximum(np.ceil(counts - 1e-6), 1)))
     indices: Array = np.interp(np.arange(ends[-1] + 1), ends, np.arange(len(ends)))
     return indices
+
+
+def _spline(phases: Array, poses: Array, slope: Array | None, chain: Chain, grid: Array) -> PPoly:
+    """Where a joint runs into its limit, a smooth spline swings past it. A monotone one cannot."""
+    ends = ("natural" if slope is None else (1, slope), "natural")
+    smooth = CubicSpline(phases, poses, bc_type=ends)
+    dense = smooth(grid)
+    swings = ((dense < chain.lower) | (dense > chain.upper)).any(axis=0)
+    if not swings.any():
+        return smooth
+    slopes = np.where(swings, PchipInterpolator(phases, poses)(phases, 1), smooth(phases, 1))
+    if slope is not None:
+        slopes[0] = slope
+    return CubicHermiteSpline(phases, poses, slopes)
 
 
 def _grid(phases: Array, poses: Array) -> Array:

@@ -34,7 +34,8 @@ class Box(NamedTuple):
         if beyond.max() > tolerance + 1e-9:
             name, amount = self.names[beyond.argmax()], f"{beyond.max():.3g}"
             amount += " m" if name in POSITION_AXES else ""
-            place = "the taught region and its margin" if self.is_taught else "the workspace"
+            own = "the workspace" if name in POSITION_AXES else "the joints' limits"
+            place = "the taught region and its margin" if self.is_taught else own
             raise EsgpError(
                 f"the motion goes {amount} outside {place}, in {name}{_ADVICE * self.is_taught}"
             )
