@@ -97,6 +97,8 @@ def _finder(dictionary: Any, windows: tuple[int, int]) -> Callable[[Array], Any]
     is_recent = hasattr(cv2.aruco, "ArucoDetector")
     search = cv2.aruco.DetectorParameters() if is_recent else cv2.aruco.DetectorParameters_create()
     search.adaptiveThreshWinSizeMin, search.adaptiveThreshWinSizeMax = windows
+    # The recent default lets the outline of a narrow white margin hide the marker within it.
+    search.minMarkerDistanceRate = 0.05
     if is_recent:
         return partial(cv2.aruco.ArucoDetector(dictionary, search).detectMarkers)
     return partial(cv2.aruco.detectMarkers, dictionary=dictionary, parameters=search)
