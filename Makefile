@@ -11,7 +11,7 @@ demo: $(VENV)/.has-ros
 	$(BIN)/esgp demo
 
 sim: $(VENV)/.has-sim
-	$(BIN)/esgp sim --animation sim.gif
+	$(BIN)/esgp sim --scene pick_and_place --animation sim.gif
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --timeout 600

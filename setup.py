@@ -51,7 +51,7 @@ setup(
     extras_require={
         "ros": ROS_WHEELS,
         "formats": ["h5py", "openpyxl", "pyarrow"],
-        "sim": ["icub-models", "mujoco", "pillow"],
+        "sim": ["airo-models", "icub-models", "mujoco", "pillow"],
         "bench": [
             "gmr",
             "hmmlearn",

@@ -1,4 +1,4 @@
-# The five nodes of sim.launch.py; see docs/simulator.md.
+# The five nodes of sim.launch.py, in the iCub's reaches; see docs/simulator.md.
 /**/simulator:
   ros__parameters:
     supervise: true
@@ -9,11 +9,13 @@
     # The left eye's pose, with the head bent to the table.
     frame: root_link
     transform: [-0.0918, -0.034, 0.3088, -0.60816, -0.60816, 0.36075, 0.36075]
+    objects: [ball=yellow]
 
 /**/learner:
   ros__parameters:
     use_sim_time: true
     skill: reach
+    objects: [ball]
     train_after: 5
 
 # Simulated time may crawl, so both watchdogs are slack. A real robot needs their defaults.

@@ -1,4 +1,4 @@
-"""Simulated people teach the iCub a reach, and it imitates new ones. It needs no display."""
+"""Simulated people teach an iCub or a UR5e, which then does the task. It needs no display."""
 
 from esgp_ros.harness.launch.actions import describe
 from esgp_ros.harness.launch.simulated import SIM

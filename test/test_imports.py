@@ -13,7 +13,7 @@ from esgp_ros.nodes import NODES
 
 ROOT = Path(__file__).parents[1]
 # Those that rosdep cannot install with apt.
-PIP_ONLY = {"ezc3d", "mcap", "rosbags", "zstandard", "mujoco", "icub_models"}
+PIP_ONLY = {"ezc3d", "mcap", "rosbags", "zstandard", "mujoco", "icub_models", "airo_models"}
 PIP_ONLY |= {"h5py", "openpyxl", "pyarrow"}
 OF_THE_BENCHMARKS = {"gmr", "hmmlearn", "joblib", "movement_primitives", "pooch", "reservoirpy"}
 OF_THE_BENCHMARKS |= {"sklearn", "threadpoolctl", "metaworld"}

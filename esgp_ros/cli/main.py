@@ -19,7 +19,7 @@ COMMANDS = {
     "evaluate": ("esgp_ros.cli.evaluate", "score forecasts against recorded motions"),
     "inspect": ("esgp_ros.cli.inspect", "say what a model, table or bag holds"),
     "calibrate": ("esgp_ros.cli.calibrate", "calibrate the cameras, or place them on the robot"),
-    "sim": ("esgp_ros.cli.sim", "teach a simulated iCub, and watch it imitate"),
+    "sim": ("esgp_ros.cli.sim", "teach a simulated iCub or UR5e, and watch it work"),
     "bench": ("esgp_ros.cli.bench", "run a benchmark"),
 }
 

@@ -1,4 +1,4 @@
-"""`esgp sim`: the five nodes teach a simulated iCub, which then imitates new people."""
+"""`esgp sim`: the five nodes teach a simulated robot, which then does the task for new people."""
 
 import argparse
 import tempfile
@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_flags(parser, ShowSettings)
     parser.add_argument(
         "--mode",
-        choices=("follow", "complete"),
-        default="follow",
-        help="the generator's mode (default: %(default)s)",
+        choices=("auto", "follow", "complete"),
+        default="auto",
+        help="the generator's mode, in a reach; auto is follow (default: %(default)s)",
     )
 
 

@@ -1,30 +1,35 @@
-"""The `simulator` node: the iCub in MuJoCo, its eyes, and the people whom it watches."""
+"""The `simulator` node: a robot in MuJoCo, its cameras, and the people who teach it."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import PointStamped
+from geometry_msgs.msg import PointStamped, PoseStamped
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, JointState, PointCloud2
 from std_msgs.msg import String
-from std_srvs.srv import SetBool
+from std_srvs.srv import SetBool, Trigger
 from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import Marker, MarkerArray
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
+from esgp_ros.geometry.obstacles import Cylinder
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.conversions import camera_messages, messages, motion_messages, status_messages
 from esgp_ros.nodes.conversions.forecast_messages import from_cloud
-from esgp_ros.sim.controller import ControllerSettings
-from esgp_ros.sim.demonstrators import RATE
+from esgp_ros.sim.catalogue import open_programme
+from esgp_ros.sim.controller import ControllerSettings, TrajectoryController
 from esgp_ros.sim.pacing import Pacer
+from esgp_ros.sim.scenes import RATE
 from esgp_ros.sim.settings import SimulatorSettings
+from esgp_ros.vision.tracking.pairing import SIDES
 
 _SUPERVISED = ("tracker", "learner", "generator", "executor")
+_TRIGGERS = ("learner/start", "learner/stop", "generator/run")
 
 
 class Simulator(EsgpNode):
@@ -33,12 +38,9 @@ class Simulator(EsgpNode):
         self._open = ExitStack()
         super().__init__("simulator", **options)
         self._settings = settings = self.declare(SimulatorSettings)
-        # Imported here, so that a missing MuJoCo is one line of advice.
-        from esgp_ros.sim.icub import EYES, urdf_text
-        from esgp_ros.sim.programme import Programme
-
-        self._show = self._open.enter_context(closing(Programme(settings, self.get_logger().info)))
-        self._world = self._show.world
+        self._show = open_programme(settings, self.get_logger().info)
+        self._open.callback(self._show.close)
+        self._world = world = self._show.world
         self._world.controller.settings = self.declare(
             ControllerSettings,
             ["speed_scale"],
@@ -49,16 +51,23 @@ class Simulator(EsgpNode):
         self._absent = set(_SUPERVISED if settings.supervise else ())
         self._is_due = False
         self._enabling: Any = None
+        self._reply: Any = None
 
         self._time = self.advertise(Clock, "/clock")
         self._joints = self.advertise(JointState, "joint_states")
-        self._images = [self.advertise(Image, f"{eye}/image_raw", qos.reliable(4)) for eye in EYES]
-        self._infos = [self.advertise(CameraInfo, f"{eye}/camera_info") for eye in EYES]
-        self._frames = [f"{eye}_eye_optical" for eye in EYES]
-        self.advertise(String, "robot_description", qos.latched()).publish(String(data=urdf_text()))
+        self._pose = self.advertise(PoseStamped, "pose")
+        self._obstacles = self.advertise(MarkerArray, "obstacles", qos.latched())
+        self._shown_obstacles = world.obstacles
+        self._images = [self.advertise(Image, f"{eye}/image_raw", qos.reliable(4)) for eye in SIDES]
+        self._infos = [self.advertise(CameraInfo, f"{eye}/camera_info") for eye in SIDES]
+        self._frames = [f"{eye}_eye_optical" for eye in SIDES]
+        urdf = String(data=world.robot.urdf)
+        self.advertise(String, "robot_description", qos.latched()).publish(urdf)
         for kind, topic, callback in (
-            (JointTrajectory, "joint_trajectory", self._on_trajectory),
-            (PointStamped, "marker", self._on_marker),
+            (JointTrajectory, "joint_trajectory", partial(self._play, world.controller)),
+            (JointTrajectory, "gripper_trajectory", partial(self._play, world.gripper)),
+            (PointStamped, "marker", self._on_sighting),
+            (PoseStamped, "objects/tray", self._on_sighting),
             (PointCloud2, "trajectory/uncertainty", self._on_forecast),
             (DiagnosticStatus, "generator/status", self._on_generator),
             (DiagnosticStatus, "executor/status", self._on_executor),
@@ -66,28 +75,31 @@ class Simulator(EsgpNode):
         ):
             self.listen(kind, topic, callback, qos.sensor(16), watched=False)
         self._enable = self.create_client(SetBool, "executor/enable")
-        self.every(1 / RATE / settings.speed, self._on_timer, steady=True)
+        self._triggers = {name: self.create_client(Trigger, name) for name in _TRIGGERS}
+        self._timer = self.every(1 / RATE / settings.speed, self._on_timer, steady=True)
 
     def describe(self) -> tuple[str, Mapping[str, object]]:
-        if self._absent:
-            return "waiting", {"for": ", ".join(sorted(self._absent))}
-        return self._show.act.value, {"simulated seconds": self._world.stamp / messages.NANOSECONDS}
+        if self._absent or self._show.request:
+            return "waiting", {"for": ", ".join(sorted(self._absent)) or self._show.request}
+        return self._show.act.value, {"simulated seconds": self._world.seconds}
 
     def destroy_node(self) -> None:
         self._open.close()
         super().destroy_node()
 
-    def _on_trajectory(self, message: Any) -> None:
-        now = self._world.stamp / messages.NANOSECONDS
+    def _play(self, controller: TrajectoryController, message: Any) -> None:
         stamp = messages.nanoseconds(message.header.stamp) / messages.NANOSECONDS
         times = motion_messages.point_times(message)
         positions = motion_messages.point_values(message, "positions")
         has_velocities = len(message.points[0].velocities)
         velocities = motion_messages.point_values(message, "velocities") if has_velocities else None
-        self._world.controller.send(now, stamp, message.joint_names, times, positions, velocities)
+        controller.send(
+            self._world.seconds, stamp, message.joint_names, times, positions, velocities
+        )
 
-    def _on_marker(self, _: Any) -> None:
-        self._answered("tracker")
+    def _on_sighting(self, message: Any) -> None:
+        if messages.nanoseconds(message.header.stamp) >= self._world.stamp:
+            self._answered("tracker")
 
     def _on_forecast(self, message: Any) -> None:
         self._show.band = from_cloud(message)[1:]
@@ -111,13 +123,26 @@ class Simulator(EsgpNode):
         self._step_if_ready()
 
     def _on_timer(self) -> None:
+        if self._is_due:
+            self._pace(is_waiting=True)
         self._is_due = True
         self._step_if_ready()
+
+    def _pace(self, is_waiting: bool) -> None:
+        """A node that is waited for needs the processor, so then it keeps to real time."""
+        speed = min(self._settings.speed, 1.0) if is_waiting else self._settings.speed
+        period = round(messages.NANOSECONDS / RATE / speed)
+        if abs(period - self._timer.timer_period_ns) > 1:
+            self._timer.timer_period_ns = period
+            self._timer.reset()
 
     def _step_if_ready(self) -> None:
         if not self._is_due or self._absent or self._pacer.must_wait(self._world.stamp):
             return
+        if self._show.request and not self._has_been_served(self._show.request):
+            return
         self._is_due = False
+        self._pace(is_waiting=self._show.is_learning)
         watched = any(publisher.get_subscription_count() for publisher in self._images)
         try:
             images = self._show.step(look=watched)
@@ -125,10 +150,20 @@ class Simulator(EsgpNode):
             # The programme cannot go on from here.
             raise SystemExit(f"error: {error}") from error
         self._publish(images)
-        if self._world.marker is None:
+        if not self._show.is_in_plain_view:
             self._pacer.excuse("tracker", self._world.stamp)
         if self._settings.supervise:
             self._supervise()
+
+    def _has_been_served(self, service: str) -> bool:
+        """Time stands still until the reply has come."""
+        if self._reply is None and self._triggers[service].service_is_ready():
+            self._reply = self._triggers[service].call_async(Trigger.Request())
+        if self._reply is None or not self._reply.done():
+            return False
+        reply, self._reply = self._reply.result(), None
+        self._show.answer("" if reply.success else reply.message)
+        return True
 
     def _publish(self, images: tuple[Array, Array] | None) -> None:
         stamp, joints = self._world.stamp, self._world.joint_positions
@@ -136,13 +171,25 @@ class Simulator(EsgpNode):
         offset = round(self._world.controller.settings.clock_offset * messages.NANOSECONDS)
         state.header = messages.to_header(max(stamp + offset, 0))
         self._joints.publish(state)
+        header = messages.to_header(stamp, self._world.robot.chain.base)
+        self._pose.publish(
+            PoseStamped(header=header, pose=messages.to_pose(self._world.tip.values))
+        )
+        if self._world.obstacles is not self._shown_obstacles:
+            self._shown_obstacles = self._world.obstacles
+            self._obstacles.publish(_to_markers(header, self._shown_obstacles))
         self._time.publish(Clock(clock=messages.to_stamp(stamp)))
+        if self._world.has_image:
+            self._publish_cameras(stamp, images)
+
+    def _publish_cameras(self, stamp: int, images: tuple[Array, Array] | None) -> None:
         headers = [messages.to_header(stamp, frame) for frame in self._frames]
         infos = camera_messages.to_camera_infos(headers[0], self._rig)
         for publisher, info in zip(self._infos, infos, strict=True):
             publisher.publish(info)
         for publisher, header, image in zip(self._images, headers, images or (), strict=False):
-            publisher.publish(camera_messages.to_image(header, image))
+            coded = (image[..., :1], "mono8") if self._world.is_monochrome else (image, "bgr8")
+            publisher.publish(camera_messages.to_image(header, *coded))
 
     def _supervise(self) -> None:
         if self._show.is_over:
@@ -152,6 +199,16 @@ class Simulator(EsgpNode):
         must_ask = self._show.awaits_enabling and (self._enabling is None or refused)
         if must_ask and self._enable.service_is_ready():
             self._enabling = self._enable.call_async(SetBool.Request(data=True))
+
+
+def _to_markers(header: Any, obstacles: tuple[Cylinder, ...]) -> MarkerArray:
+    markers = [Marker(header=header, action=Marker.DELETEALL)]
+    for number, solid in enumerate(obstacles, 1):
+        pose = messages.to_pose(solid.pose.values)
+        markers.append(marker := Marker(header=header, id=number, type=Marker.CYLINDER, pose=pose))
+        marker.scale.x = marker.scale.y = 2 * solid.radius
+        marker.scale.z, marker.color.a = solid.height, 1.0
+    return MarkerArray(markers=markers)
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""A GIF of the table from one side, with the forecast's band and the left eye's view drawn in."""
+"""A GIF of the table, with the forecast's band and the left camera's view drawn in."""
 
 import io
 import os
@@ -12,8 +12,7 @@ from scipy.special import chdtri
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
-from esgp_ros.sim import icub
-from esgp_ros.sim.world import World, pinhole
+from esgp_ros.sim.world import World
 
 MAX_FRAMES = 400
 FRAMES_A_SECOND = 10
@@ -26,17 +25,24 @@ _BLUE, _GREEN, _RED, _GREY, _INK = (
     (30,) * 3,
 )
 _BAND_OPACITY = 0.3
-_INSET_SIZE = (128, 96)
+_INSET_SCALE = 0.4
 # OpenCV draws at fractions of a pixel when coordinates are shifted left by this many bits.
 _SHIFT = 4
 
 
 class Animation:
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._renderer = world.renderer(icub.OVERVIEW_SIZE)
+    """`legend` names the person's trail, the band and the robot's trail.
+
+    Attributes:
+        inset: the left camera's latest image.
+    """
+
+    def __init__(self, world: World, legend: tuple[str, str, str]) -> None:
+        self.inset = world.look()[0]
+        self._world, self._legend = world, legend
+        self._renderer = world.renderer("overview")
         self._to_camera = world.camera_pose("overview").inverse()
-        self._matrix = pinhole(icub.OVERVIEW_SIZE, icub.OVERVIEW_FIELD_OF_VIEW)
+        self._matrix = world.camera("overview").matrix
         self._frames: list[Array] = []
         self._taught: list[Array] = []
         self._person: list[Array] = []
@@ -49,14 +55,14 @@ class Animation:
         """Extend the trails of both hands to where they are now."""
         if self._world.marker is not None:
             self._person.append(self._world.marker)
-        self._robot.append(self._world.hand)
+        self._robot.append(self._world.tip.translation)
 
     def end_trails(self, keep: bool) -> None:
-        """With `keep`, the demonstrator's trail stays in view, as one that was taught."""
-        self._taught = [*self._taught, np.array(self._person)] if keep else []
+        """With `keep`, the trail of the person, or else of the guided arm, stays in view."""
+        self._taught = [*self._taught, np.array(self._person or self._robot)] if keep else []
         self._person, self._robot = [], []
 
-    def capture(self, caption: str, left_eye: Array, band: tuple[Array, Array] | None) -> None:
+    def capture(self, caption: str, band: tuple[Array, Array] | None) -> None:
         """Add a frame. `band` is a forecast's mean (n, 3) and covariance (n, 3, 3)."""
         if len(self._frames) == MAX_FRAMES:
             return
@@ -66,9 +72,9 @@ class Animation:
             self._draw_line(frame, trail, _GREY, 1)
         if band is not None:
             self._draw_band(frame, *band)
-            self._draw_line(frame, np.array(self._robot), _RED, 2)
+        self._draw_line(frame, np.array(self._robot), _RED, 2)
         self._draw_line(frame, np.array(self._person), _GREEN, 2)
-        self._label(frame, caption, left_eye)
+        self._label(frame, caption)
         self._frames.append(frame)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -109,18 +115,18 @@ class Animation:
         cv2.addWeighted(painted, _BAND_OPACITY, frame, 1 - _BAND_OPACITY, 0, frame)
         self._draw_line(frame, mean, _BLUE, 2)
 
-    def _label(self, frame: Array, caption: str, left_eye: Array) -> None:
-        width, height = _INSET_SIZE
-        inset = cv2.resize(left_eye, _INSET_SIZE, interpolation=cv2.INTER_AREA)
+    def _label(self, frame: Array, caption: str) -> None:
+        inset = cv2.resize(self.inset, None, None, _INSET_SCALE, _INSET_SCALE, cv2.INTER_AREA)
+        height, width, _ = inset.shape
+        # The iCub and its visitor fill the corners.
+        left = 256 if self._legend[0] else frame.shape[1] - width - 8
         # Sensor noise would be most of the file.
-        frame[8 : 8 + height, 256 : 256 + width] = cv2.medianBlur(inset, 3)[..., ::-1]
+        frame[8 : 8 + height, left : left + width] = cv2.medianBlur(inset, 3)[..., ::-1]
         bottom = len(frame) - 9
         frame[bottom - 17 :] = 255
-        for text, corner, colour in (
-            ("left eye", (260, 20), (255, 255, 255)),
-            (caption, (8, bottom), _INK),
-            ("demonstrator", (310, bottom), _GREEN),
-            ("forecast, 95% band", (420, bottom), _BLUE),
-            ("robot", (580, bottom), _RED),
-        ):
-            cv2.putText(frame, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA)
+        font, right = (cv2.FONT_HERSHEY_SIMPLEX, 0.45), frame.shape[1]
+        cv2.putText(frame, "left camera", (left + 4, height + 3), *font, _INK, 1, cv2.LINE_AA)
+        cv2.putText(frame, caption, (8, bottom), *font, _INK, 1, cv2.LINE_AA)
+        for text, colour in zip(self._legend[::-1], (_RED, _BLUE, _GREEN), strict=True):
+            right -= cv2.getTextSize(text, *font, 1)[0][0] + 14
+            cv2.putText(frame, text, (right, bottom), *font, colour, 1, cv2.LINE_AA)

@@ -12,13 +12,10 @@ if sys.platform == "linux":
 RENDERING_ADVICE = "on Debian or Ubuntu, run: sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri"
 
 try:
-    import icub_models
     import mujoco
-except ModuleNotFoundError as error:
-    raise EsgpError(
-        f"the simulator needs {error.name}; run: pip install mujoco icub-models"
-    ) from error
+except ModuleNotFoundError:
+    raise
 except (ImportError, AttributeError, RuntimeError) as error:
     raise EsgpError(f"MuJoCo cannot render here ({error}); {RENDERING_ADVICE}") from error
 
-__all__ = ["RENDERING_ADVICE", "icub_models", "mujoco"]
+__all__ = ["RENDERING_ADVICE", "mujoco"]

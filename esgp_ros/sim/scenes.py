@@ -1,14 +1,19 @@
-"""Five ways to reach for an object, after the grasping study of Chatzis and Demiris (2011).
+"""The scenes, and the robots' settings in them. This imports no MuJoCo.
 
-The paper gives pictures and no coordinates, so these are reconstructions. Points are in metres in
-the iCub's root frame: x backward, y to its right, z up. The demonstrator faces it across a table.
+The five reaches follow the grasping study of Chatzis and Demiris (2011). The paper gives pictures
+and no coordinates, so they are reconstructions. Their points are in metres in the iCub's root
+frame: x backward, y to its right, z up. The demonstrator faces it across a table.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from esgp_ros.execution.settings import ExecutorSettings
 
 Point = tuple[float, float, float]
+
+# Frames a second.
+RATE = 20.0
+PICK_AND_PLACE, HANDOVER = "pick_and_place", "handover"
 
 FRAME = "root_link"
 TABLE_HEIGHT = -0.02
@@ -38,13 +43,28 @@ ICUB_EXECUTOR = ExecutorSettings(
     workspace_min=(-0.38, -0.34, 0.03),
     workspace_max=(-0.12, 0.04, 0.25),
 )
+# In a handover the motion is the robot's own, so nothing is mapped.
+HANDOVER_EXECUTOR = replace(
+    ICUB_EXECUTOR,
+    scale=1.0,
+    rotation=ExecutorSettings.rotation,
+    translation=ExecutorSettings.translation,
+    follow_orientation=False,
+)
+
+UR5E_EXECUTOR = ExecutorSettings(base_link="base_link", tip_link="tcp")
+UR5E_GRIPPER = "finger_joint"
+# The left camera's optical frame, which faces the arm from across the table.
+UR5E_CAMERA_POSE = (0.92, -0.1, 0.9, 0.69035, 0.69035, -0.15305, -0.15305)
+# The ArUco marker on each object.
+TAGS = {"block": 1, "tray": 2}
 
 
 @dataclass(frozen=True)
-class Scene:
+class Reach:
     """Where the marker on the hand starts, what it passes, and where it ends, beside the object.
 
-    `approach` is the direction in which the hand arrives.
+    `approach` is the direction in which the hand arrives. The object is at its usual place.
     """
 
     start: Point
@@ -54,12 +74,13 @@ class Scene:
     via_is_waypoint: bool = False
 
 
-SCENES = {
-    "front": Scene((-0.68, 0.04, 0.06), (-0.59, 0.04, 0.11), (-0.49, 0.04, 0.06), (1, 0, 0)),
-    "side": Scene((-0.66, 0.20, 0.06), (-0.53, 0.14, 0.10), (-0.50, -0.04, 0.06), (0, -1, 0)),
-    "across": Scene((-0.66, -0.14, 0.06), (-0.63, 0.03, 0.11), (-0.50, 0.11, 0.06), (1, 0, 0)),
-    "above": Scene((-0.52, 0.18, 0.06), (-0.56, 0.02, 0.17), (-0.57, -0.11, 0.06), (0, 0, -1)),
-    "waypoint": Scene(
+REACHES = {
+    "front": Reach((-0.68, 0.04, 0.06), (-0.59, 0.04, 0.11), (-0.49, 0.04, 0.06), (1, 0, 0)),
+    "side": Reach((-0.66, 0.20, 0.06), (-0.53, 0.14, 0.10), (-0.50, -0.04, 0.06), (0, -1, 0)),
+    "across": Reach((-0.66, -0.14, 0.06), (-0.63, 0.03, 0.11), (-0.50, 0.11, 0.06), (1, 0, 0)),
+    "above": Reach((-0.52, 0.18, 0.06), (-0.56, 0.02, 0.17), (-0.57, -0.11, 0.06), (0, 0, -1)),
+    "waypoint": Reach(
         (-0.50, -0.14, 0.06), (-0.65, 0.02, 0.08), (-0.52, 0.17, 0.06), (1, 0, 0), True
     ),
 }
+SCENES = (*REACHES, PICK_AND_PLACE, HANDOVER)

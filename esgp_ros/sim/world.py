@@ -1,181 +1,168 @@
-"""The running simulation: physics, the demonstrator's arm, and what the cameras see."""
+"""The running simulation: a robot under physics, and what its stereo cameras see."""
 
 from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.execution import ik
-from esgp_ros.execution.mapping import map_positions
-from esgp_ros.execution.urdf import parse_chain
+from esgp_ros.geometry.obstacles import Cylinder
 from esgp_ros.geometry.transform import Transform
-from esgp_ros.sim import icub
+from esgp_ros.sim.building import CAMERAS, COARSE, OUT_OF_VIEW, RobotModel
 from esgp_ros.sim.controller import TrajectoryController
-from esgp_ros.sim.demonstrators import RATE
 from esgp_ros.sim.engine import RENDERING_ADVICE, mujoco
-from esgp_ros.sim.scenes import ARM_JOINTS, FRAME, ICUB_EXECUTOR, TABLE_HEIGHT, Scene
+from esgp_ros.sim.scenes import RATE
 from esgp_ros.vision.camera import Camera
 from esgp_ros.vision.stereo import StereoRig
 
 FRAME_NS = round(1e9 / RATE)
-_STEPS_A_FRAME = round(1 / RATE / icub.TIMESTEP)
+CONTROL_PERIOD = 0.005
+OUT_OF_SIGHT = np.array([5.0, 0.0, -5.0])
 _SENSOR_NOISE = 3.0
-_OUT_OF_SIGHT = np.array([5.0, 0.0, -5.0])
-_SHOULDER = np.array([-0.9, 0.1, 0.26])
-_PALM_OFFSET = np.array([-0.01, 0.0, -0.032])
-_OBJECT_OFFSET = np.array([0.015, -0.05, 0.0])
 _OPTICAL_AXES = np.diag([1.0, -1.0, -1.0])
 
 
 class World:
-    """The iCub and a demonstrator at a table. Close it to free the renderer.
+    """A robot, with its arm at `home`. Close it to free the renderer.
 
     Attributes:
         stamp: the simulated time in nanoseconds, which `step` advances.
-        trace: (n, 7) the arm's joints after each step of the physics in the last frame.
+        controller, gripper: take trajectories for the arm's joints, and for the gripper's.
+        trace: (n, n_joints) the arm after each `CONTROL_PERIOD` of the last frame.
+        collisions: the periods so far in which something touched what it must not.
+        marker: (3,) on the person's hand, if that is in sight.
     """
 
-    def __init__(self, scene: Scene, seed: int = 0) -> None:
-        self.model, self._welded = icub.build()
+    frames_an_image, is_monochrome = 1, False
+
+    def __init__(self, robot: RobotModel, home: Array, seed: int) -> None:
+        self.robot, self.model, self.home = robot, robot.compiled, home
         self.data = mujoco.MjData(self.model)
-        self.stamp = FRAME_NS
-        chain = parse_chain(icub.urdf_text(), FRAME, ICUB_EXECUTOR.tip_link).locked(self._welded)
-        start = map_positions(np.array(scene.start), ICUB_EXECUTOR)
-        self.data.qpos[:] = self._home = ik.solve(chain, icub.HOME, start).positions
-        self.controller = TrajectoryController(ARM_JOINTS, self._home, seed=seed)
-        self.scene = scene
-        self._eyes = self.renderer(icub.EYE_SIZE)
-        self._eye_options = mujoco.MjvOption()
-        self._eye_options.geomgroup[icub.HIDDEN_FROM_EYES] = False
+        self.stamp, self.collisions = FRAME_NS, 0
+        self.marker: Array | None = None
+        self.obstacles: tuple[Cylinder, ...] = ()
+        self._arm = self.model.actuator_trnid[: len(home), 0]
+        self.data.qpos[self._arm] = self._setpoint = home
+        self.controller = TrajectoryController(robot.chain.names, home, seed=seed)
+        self.gripper = TrajectoryController(robot.gripper, np.zeros(len(robot.gripper)))
+        self._renderer = self.renderer(CAMERAS[0])
+        self._options = mujoco.MjvOption()
+        self._options.geomgroup[[OUT_OF_VIEW, COARSE]] = False, True
         self._rng = np.random.default_rng(seed)
         # Drawing fresh noise would cost more than rendering, so each image takes a random slice.
-        pixels = 3 * icub.EYE_SIZE[0] * icub.EYE_SIZE[1]
+        pixels = 3 * self._renderer.width * self._renderer.height
         self._noise = self._rng.normal(0, _SENSOR_NOISE, 2 * pixels).round().astype(np.int8)
-        self._lay_table()
-        self.place_hand(None)
+        for body in np.flatnonzero(self.model.body_mocapid >= 0):
+            self.place(self.model.body(body).name, OUT_OF_SIGHT)
         # The arm sags under its weight until the servos hold it.
         for _ in range(10):
             self.step()
 
     def close(self) -> None:
-        self._eyes.close()
+        self._renderer.close()
 
-    def renderer(self, size: tuple[int, int]) -> Any:
+    def renderer(self, camera: str) -> Any:
+        width, height = self.camera(camera).size
         try:
-            renderer = mujoco.Renderer(self.model, height=size[1], width=size[0], max_geom=100)
+            renderer = mujoco.Renderer(self.model, height=height, width=width, max_geom=100)
         except Exception as error:  # Each OpenGL back end raises errors of its own.
             raise EsgpError(f"MuJoCo cannot render here ({error}); {RENDERING_ADVICE}") from error
         renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
         return renderer
 
     @property
+    def seconds(self) -> float:
+        return self.stamp / 1e9
+
+    @property
     def joint_positions(self) -> dict[str, float]:
-        return {**dict(zip(ARM_JOINTS, self.data.qpos.tolist(), strict=True)), **self._welded}
+        names = (*self.robot.chain.names, *self.robot.gripper)
+        return dict(zip(names, self.data.actuator_length.tolist(), strict=True)) | self.robot.welded
 
     @property
-    def hand(self) -> Array:
-        """(3,) the robot's palm."""
-        return np.array(self.data.body(ICUB_EXECUTOR.tip_link).xpos)
-
-    @property
-    def target(self) -> Array:
-        """(3,) where the robot's palm should end in this scene."""
-        return map_positions(np.array(self.scene.target), ICUB_EXECUTOR)
+    def tip(self) -> Transform:
+        """The pose of the robot's palm or tool."""
+        body = self.data.body(self.robot.tip)
+        return Transform(body.xmat.reshape(3, 3).copy(), body.xpos.copy())
 
     @property
     def rig(self) -> StereoRig:
-        matrix = pinhole(icub.EYE_SIZE, icub.EYE_FIELD_OF_VIEW)
-        right = Transform(translation=np.array([-icub.EYE_BASELINE, 0.0, 0.0]))
-        return StereoRig(
-            Camera(icub.EYE_SIZE, matrix), Camera(icub.EYE_SIZE, matrix, from_rig=right)
-        )
+        left, right = CAMERAS
+        baseline = np.linalg.norm(self.model.camera(left).pos - self.model.camera(right).pos)
+        return StereoRig(self.camera(left), self.camera(right, float(baseline)))
 
-    def camera_pose(self, name: str = icub.EYES[0]) -> Transform:
-        """From a camera's optical frame to the robot's root."""
+    @property
+    def has_image(self) -> bool:
+        """Whether the cameras take one in this frame."""
+        return self.stamp // FRAME_NS % self.frames_an_image == 0
+
+    def camera(self, name: str, offset: float = 0.0) -> Camera:
+        """A pinhole, `offset` metres to the right in its rig."""
+        own = self.model.camera(name)
+        width, height = self.model.cam_resolution[own.id].tolist()
+        focal = height / 2 / np.tan(np.radians(own.fovy[0]) / 2)
+        matrix = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+        from_rig = Transform(translation=np.array([-offset, 0.0, 0.0]))
+        return Camera((width, height), matrix, from_rig=from_rig)
+
+    def camera_pose(self, name: str = CAMERAS[0]) -> Transform:
+        """From a camera's optical frame to the robot's base."""
         camera = self.data.camera(name)
         return Transform(camera.xmat.reshape(3, 3) @ _OPTICAL_AXES, camera.xpos.copy())
 
     def step(self) -> None:
-        """Advance by one camera frame."""
-        times = self.stamp / 1e9 + icub.TIMESTEP * np.arange(_STEPS_A_FRAME)
-        self.trace = np.empty((len(times), len(ARM_JOINTS)))
-        for time, reached in zip(times, self.trace, strict=True):
-            self.controller.measured = self.data.qpos.copy(), self.data.qvel.copy()
+        """Advance by one frame."""
+        model, data = self.model, self.data
+        times = self.seconds + CONTROL_PERIOD * np.arange(round(1 / RATE / CONTROL_PERIOD))
+        # The lead cancels the drag of the servo's damping, as velocity feed-forward does.
+        lead = (model.actuator_biasprm[:, 2] / model.actuator_biasprm[:, 1])[: len(self._arm)]
+        openings = self.gripper.advance(times)[0] if self.robot.gripper else times[:, None][:, :0]
+        self.trace = np.empty((len(times), len(self._arm)))
+        for time, opening, reached in zip(times, openings, self.trace, strict=True):
+            self.controller.measured = data.qpos[self._arm], data.qvel[self._arm]
             [position], [velocity] = self.controller.advance([time])
-            # The lead cancels the drag of the servo's damping, as velocity feed-forward does.
-            self.data.ctrl[:] = position + icub.DAMPING / icub.STIFFNESS * velocity
-            mujoco.mj_step(self.model, self.data)
-            reached[:] = self.data.qpos
+            self._setpoint = position
+            data.ctrl[:] = np.append(position + lead * velocity, opening)
+            mujoco.mj_step(model, data, round(CONTROL_PERIOD / model.opt.timestep))
+            reached[:] = data.qpos[self._arm]
+            self.collisions += self._is_in_collision()
         self.stamp += FRAME_NS
-        mujoco.mj_forward(self.model, self.data)
+        mujoco.mj_forward(model, data)
 
     def look(self) -> tuple[Array, Array]:
-        """The left and right eyes' images, in BGR, with sensor noise."""
+        """The left and right images, in BGR, with sensor noise."""
         mujoco.mj_kinematics(self.model, self.data)
-        left, right = (self._image(eye) for eye in icub.EYES)
+        left, right = (self._image(camera) for camera in CAMERAS)
         return left, right
+
+    def guide(self, poses: Array) -> None:
+        """Take the arm through `poses` (n, n_joints), one a frame, as a person's hand would."""
+        velocities = np.gradient(poses, axis=0) * RATE
+        velocities[-1] = 0.0
+        times = np.arange(1, len(poses) + 1) / RATE
+        self.controller.send(self.seconds, 0.0, self.robot.chain.names, times, poses, velocities)
 
     def go_home(self, seconds: float) -> None:
         """Command the arm back to where the scene starts."""
-        now = self.stamp / 1e9
-        self.controller.send(now, 0.0, ARM_JOINTS, [seconds], [self._home], [0 * self._home])
+        # From where it is measured, the setpoint would step by the arm's sag.
+        names, poses = self.robot.chain.names, np.array([self._setpoint, self.home])
+        self.controller.send(self.seconds, 0.0, names, [0.0, seconds], poses, 0 * poses)
 
-    def place_hand(self, marker: Array | None) -> None:
-        """Put the demonstrator's marker at a point (3,), or take their arm out of sight."""
-        self.marker = marker
-        if marker is None:
-            for part in ("marker", "palm", "forearm", "upper_arm", "torso", "face"):
-                self._place(part, _OUT_OF_SIGHT)
-            return
-        wrist = marker + _PALM_OFFSET - (0.04, 0.0, 0.0)
-        elbow = _elbow(wrist)
-        self._place("torso", _SHOULDER - (0.02, 0.13, 0.2))
-        self._place("face", _SHOULDER - (0.0, 0.13, -0.13))
-        self._place("marker", marker)
-        self._place("palm", marker + _PALM_OFFSET)
-        self._place("forearm", (wrist + elbow) / 2, elbow - wrist)
-        self._place("upper_arm", (elbow + _SHOULDER) / 2, _SHOULDER - elbow)
-
-    def _lay_table(self) -> None:
-        """The demonstrator's object and waypoint, and the robot's own copies."""
-        scene = self.scene
-        points = np.array([scene.target + _OBJECT_OFFSET, scene.via])
-        for owner, (ball, patch) in (
-            ("person", points),
-            ("robot", map_positions(points, ICUB_EXECUTOR)),
-        ):
-            self._place(f"{owner}_object", np.array([*ball[:2], TABLE_HEIGHT + 0.025]))
-            on_table = np.array([*patch[:2], TABLE_HEIGHT])
-            self._place(f"{owner}_waypoint", on_table if scene.via_is_waypoint else _OUT_OF_SIGHT)
-
-    def _place(self, name: str, position: Array, along: Array | None = None) -> None:
+    def place(self, name: str, position: ArrayLike, quaternion: ArrayLike = (0, 0, 0, 1)) -> None:
+        """Put a body that is not simulated somewhere."""
         index = self.model.body(name).mocapid[0]
-        self.data.mocap_pos[index] = position
-        if along is not None:
-            mujoco.mju_quatZ2Vec(self.data.mocap_quat[index], along)
+        self.data.mocap_pos[index], self.data.mocap_quat[index] = position, np.roll(quaternion, 1)
 
-    def _image(self, eye: str) -> Array:
-        self._eyes.update_scene(self.data, eye, self._eye_options)
-        image = cv2.cvtColor(self._eyes.render(), cv2.COLOR_RGB2BGR)
+    def _is_in_collision(self) -> bool:
+        return bool(self.data.ncon)
+
+    def _image(self, camera: str) -> Array:
+        self._renderer.update_scene(self.data, camera, self._options)
+        conversion = cv2.COLOR_RGB2GRAY if self.is_monochrome else cv2.COLOR_RGB2BGR
+        image = cv2.cvtColor(self._renderer.render(), conversion)
         first = self._rng.integers(image.size)
         noise = self._noise[first : first + image.size].reshape(image.shape)
         noisy: Array = cv2.add(image, noise, dtype=cv2.CV_8U)
-        return noisy
-
-
-def pinhole(size: tuple[int, int], field_of_view: float) -> Array:
-    """The matrix of a MuJoCo camera, whose vertical `field_of_view` is in degrees."""
-    focal = size[1] / 2 / np.tan(np.radians(field_of_view) / 2)
-    return np.array([[focal, 0, (size[0] - 1) / 2], [0, focal, (size[1] - 1) / 2], [0, 0, 1]])
-
-
-def _elbow(wrist: Array) -> Array:
-    """Where two limbs of equal length meet between the shoulder and `wrist`, hanging outward."""
-    half = (wrist - _SHOULDER) / 2
-    outward = np.array([-0.5, 1.0, -0.5])
-    outward -= half * (outward @ half) / (half @ half)
-    height = np.sqrt(max(icub.LIMB_LENGTH**2 - half @ half, 0.0))
-    elbow: Array = _SHOULDER + half + height * outward / np.linalg.norm(outward)
-    return elbow
+        return cv2.cvtColor(noisy, cv2.COLOR_GRAY2BGR) if self.is_monochrome else noisy

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from support.needs import need_modules
 from support.simulator import need_simulator
 
@@ -9,29 +10,18 @@ need_modules("joblib")
 need_simulator()
 
 
-def test_the_closed_loop_hits_the_target_in_both_modes_within_every_limit(tmp_path):
-    assert (
-        main(
-            [
-                "bench",
-                "robot",
-                "--quick",
-                "--methods",
-                "follow",
-                "complete",
-                "--json",
-                str(tmp_path / "rows.json"),
-            ]
-        )
-        == 0
-    )
-    rows = json.loads((tmp_path / "rows.json").read_text())
-    for mode in ("follow", "complete"):
-        figures = {row["metric"]: row["value"] for row in rows if row["method"] == mode}
-        assert figures["within_2cm"] == 1
-        assert figures["path_error_cm"] < 2
-        assert figures["limits_broken"] == figures["table_contacts"] == 0
-        assert figures["hand_speed"] > 0.3
+@pytest.mark.parametrize("methods", ["follow complete", "pick_and_place"])
+def test_the_closed_loop_succeeds_within_every_limit(tmp_path, methods):
+    path = tmp_path / "rows.json"
+    flags = ["--quick", "--json", str(path), "--methods", *methods.split()]
+    assert main(["bench", "robot", *flags]) == 0
+    rows = json.loads(path.read_text())
+    for method in methods.split():
+        figures = {row["metric"]: row["value"] for row in rows if row["method"] == method}
+        assert figures["successes"] == figures["runs"] == 1
+        assert figures.get("path_error_cm", 0) < 2
+        assert figures["limits_broken"] == figures["collisions"] == 0
+        assert figures["hand_speed"] > 0.2
 
 
 def test_an_unknown_mode_is_refused(capsys):

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 import yaml
 from support.needs import need_modules
 from support.simulator import need_simulator
@@ -13,17 +14,25 @@ need_simulator()
 
 from PIL import Image, ImageSequence  # noqa: E402
 
+from esgp_ros.cli.main import main  # noqa: E402
 from esgp_ros.harness.local_graph import esgp_command  # noqa: E402
-from esgp_ros.harness.sim_graph import graph_parameters  # noqa: E402
+from esgp_ros.sim.catalogue import config_name, graph_parameters  # noqa: E402
+
+
+def show(folder, *flags):
+    command = esgp_command("sim", "--visitors", "1", "--speed", "50", *flags)
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_the_ur5e_is_taught_and_then_puts_a_moved_block_in_a_moved_tray(tmp_path):
+    assert "the block lies in the tray" in show(tmp_path, "--scene", "pick_and_place")
 
 
 def test_five_nodes_teach_then_imitate_and_leave_an_animation_with_the_band(tmp_path):
-    command = esgp_command("sim", "--visitors", "1", "--speed", "10")
-    result = subprocess.run(
-        [*command, "--animation", "my show.gif"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
-    (miss,) = re.findall(r"the hand ended ([\d.]+) cm from its target", result.stdout)
+    said = show(tmp_path, "--animation", "my show.gif")
+    (miss,) = re.findall(r"the hand ended ([\d.]+) cm from its target", said)
     assert float(miss) < 2
     with Image.open(tmp_path / "my show.gif") as gif:
         frames = [np.array(frame.convert("RGB"))[:330] for frame in ImageSequence.Iterator(gif)]
@@ -39,8 +48,14 @@ def test_a_machine_that_cannot_render_gets_one_line_of_advice():
     assert re.fullmatch(r"esgp: MuJoCo cannot render here .* apt install .*\n", result.stderr)
 
 
-def test_the_launch_file_and_the_command_set_the_nodes_up_alike():
-    shipped = yaml.safe_load((Path(__file__).parents[2] / "config/simulator.yaml").read_text())
-    assert shipped == {
-        f"/**/{node}": {"ros__parameters": own} for node, own in graph_parameters().items()
+def test_a_mode_is_refused_for_a_scene_that_has_its_own(capsys):
+    assert main(["sim", "--scene", "handover", "--mode", "complete"]) == 1
+    assert "is for the reaches" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("scene", ["front", "pick_and_place", "handover"])
+def test_the_launch_file_and_the_command_set_the_nodes_up_alike(scene):
+    shipped = (Path(__file__).parents[2] / f"config/{config_name(scene)}.yaml").read_text()
+    assert yaml.safe_load(shipped) == {
+        f"/**/{node}": {"ros__parameters": own} for node, own in graph_parameters(scene).items()
     }

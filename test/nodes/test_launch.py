@@ -90,6 +90,11 @@ def test_an_argument_beats_the_users_file_which_beats_the_defaults(
             assert found[name] == chosen
 
 
+def test_the_simulators_scene_chooses_the_other_nodes_parameters(graph):
+    assert parameters(graph, "sim", "executor")["tip_link"] == "l_hand_dh_frame"
+    assert parameters(graph, "sim", "executor", scene="pick_and_place")["tip_link"] == "tcp"
+
+
 @pytest.mark.parametrize(
     ("arguments", "others"),
     [

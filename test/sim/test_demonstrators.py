@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from esgp_ros.sim.demonstrators import RATE, Demonstrator
-from esgp_ros.sim.scenes import SCENES
+from esgp_ros.sim.icub.demonstrators import Demonstrator
+from esgp_ros.sim.scenes import RATE, REACHES
 
 
-@pytest.mark.parametrize("scene", SCENES.values(), ids=SCENES)
+@pytest.mark.parametrize("scene", REACHES.values(), ids=REACHES)
 def test_people_differ_in_start_and_pace_but_agree_on_the_target_and_approach(scene):
     rng = np.random.default_rng(0)
     reaches = [Demonstrator.random(rng).perform(scene, rng) for _ in range(20)]

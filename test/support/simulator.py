@@ -4,7 +4,7 @@ from support.needs import need_modules, unavailable
 
 
 def need_simulator():
-    need_modules("mujoco", "icub_models", "PIL")
+    need_modules("mujoco", "icub_models", "airo_models", "PIL")
     try:
         from esgp_ros.sim.engine import mujoco
 

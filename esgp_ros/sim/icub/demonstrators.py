@@ -6,9 +6,8 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
-from esgp_ros.sim.scenes import Scene
+from esgp_ros.sim.scenes import RATE, Reach
 
-RATE = 20.0
 # Standard deviations, in metres. A hand on a table varies little in height.
 _START_SPREAD = np.array([0.015, 0.015, 0.002])
 _SWING_SPREAD = np.array([0.015, 0.015, 0.01])
@@ -36,21 +35,21 @@ class Demonstrator:
     def random(cls, rng: np.random.Generator) -> "Demonstrator":
         return cls(rng.uniform(1.2, 2.3), rng.uniform(0.8, 1.05), rng.normal(0, _SWING_SPREAD))
 
-    def perform(self, scene: Scene, rng: np.random.Generator) -> Array:
+    def perform(self, reach: Reach, rng: np.random.Generator) -> Array:
         """(n, 3) the marker at `RATE`: at rest, reaching, and at rest at the object."""
         duration = self.duration * rng.uniform(0.9, 1.1)
         times = np.arange(-_REST_BEFORE, duration + _REST_AFTER, 1 / RATE)
         phase = np.clip(times / duration, 0, 1) ** self.hurry
         least_jerk = phase**3 * (10 - 15 * phase + 6 * phase**2)
-        points: Array = self._path(scene, rng)(least_jerk)
+        points: Array = self._path(reach, rng)(least_jerk)
         return points + rng.normal(0, _TREMOR, points.shape)
 
-    def _path(self, scene: Scene, rng: np.random.Generator) -> CubicSpline:
+    def _path(self, reach: Reach, rng: np.random.Generator) -> CubicSpline:
         swing = self.swing + rng.normal(0, _SWING_SPREAD / 2)
-        if scene.via_is_waypoint:
+        if reach.via_is_waypoint:
             swing = rng.normal(0, _WAYPOINT_SPREAD, 3)
         offsets = [rng.normal(0, _START_SPREAD), swing, rng.normal(0, _GRASP_SPREAD, 3)]
-        knots = np.array([scene.start, scene.via, scene.target]) + offsets
+        knots = np.array([reach.start, reach.via, reach.target]) + offsets
         first, second = np.linalg.norm(np.diff(knots, axis=0), axis=1)
-        arrival = (1, (first + second) * np.array(scene.approach))
+        arrival = (1, (first + second) * np.array(reach.approach))
         return CubicSpline([0, first / (first + second), 1], knots, bc_type=("natural", arrival))

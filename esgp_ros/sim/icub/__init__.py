@@ -1,0 +1,1 @@
+"""The iCub, which imitates a reach or meets a hand."""
