@@ -44,10 +44,14 @@ class InducingPoints:
         return np.concatenate([similarity, inputs, np.ones((len(inputs), 1))], axis=1)
 
     def condition(self, basis: Array, targets: Array, noise: Array) -> Posterior:
-        """On `targets` (n, q), whose rows have the noise variances `noise` (n,)."""
+        """On `targets` (n, q), whose rows have the noise variances `noise` (n,).
+
+        Columns of `basis` past those of Φ are more inputs of the linear kernel.
+        """
+        more = np.eye(basis.shape[1] - len(self._precision)) / self.linear_variance
         root = noise[:, None] ** -0.5
         whitened = basis * root
-        factor = _inverse_root(whitened.T @ whitened + self._precision)
+        factor = _inverse_root(whitened.T @ whitened + linalg.block_diag(self._precision, more))
         return Posterior(factor @ (factor.T @ (whitened.T @ (targets * root))), factor)
 
     def unexplained(self, basis: Array) -> Array:

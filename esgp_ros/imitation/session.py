@@ -98,6 +98,8 @@ class Session:
 
     def update_objects(self, objects: GivenObjects) -> Forecast | None:
         """Some objects have moved. One that the hand has reached may be in it, and is ignored."""
+        if not checked_objects(objects):
+            return self._forecast
         so_far, free = self._candidates, Obstacles.checked((), CLEARANCE)
         contacts = so_far.plan(Steering(self._rate), free).contacts if self._seen else {}
         moved = {n: own for n, own in checked_objects(objects).items() if contacts.get(n) != 0}

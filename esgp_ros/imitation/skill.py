@@ -22,7 +22,7 @@ from esgp_ros.imitation.session import Session
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.steering import Steering, Via
 from esgp_ros.imitation.training import Trained, train
-from esgp_ros.model.parameters import Parameters
+from esgp_ros.model.parameters import RESPONDING, Parameters
 
 
 class Skill:
@@ -172,4 +172,5 @@ class Skill:
     def _taught(
         cls, given: Iterable[Demonstration | ArrayLike], settings: SkillSettings
     ) -> "Skill":
-        return cls(train(prepared(given, settings.rate), settings, Parameters()))
+        parameters = RESPONDING if settings.observed else Parameters()
+        return cls(train(prepared(given, settings.rate), settings, parameters))

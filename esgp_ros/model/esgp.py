@@ -65,7 +65,7 @@ class PointToPoint:
         seen, own = even.along(observed), arm[observed]
         patience = _longest_stop(seen, own, not observed.all(), parameters) + FEWEST_STEPS
         features = Features.random(seen, own, patience, latent_map, parameters, for_reservoir)
-        drawn = variations.draw(even, parameters, for_variations)
+        drawn = variations.draw(even, arm, observed, parameters, for_variations)
         return cls(
             parameters,
             features,
@@ -253,6 +253,10 @@ class PointToPointMotion:
             station = mix.station_after(self.seen - self.start, model.observed)
         elif station is None:
             station = mix.station_near(self.position, latent.progress, takes)
+        if model.responds:
+            end = self._end(model.padded(self.seen) + self._futures[self._route(goal), -1])
+            points, robot = np.array([self.position, end]), model.arm & ~model.observed
+            mix = mix.through(takes, [round(station), -1], points, robot)
         return planning.decode(
             takes, mix, station, self.position, contacts, model.arm, model.parameters
         )

@@ -4,9 +4,12 @@
 
 The reservoir starts in the state that a hand resting on the first point would leave it in, so
 idling changes nothing. It is held through any pause that is longer than the takes' own.
+
+For a response, ψ also has the position at a few set times after the onset; until then, the latest.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +30,8 @@ _LATENT_LENGTH = 0.5
 class Echo(NamedTuple):
     """What is remembered of one motion or, with a leading axis on each field, of many.
 
-    The hand has been near `spot` for the last `still` (1,) steps.
+    The hand has been near `spot` for the last `still` (1,) steps. It set off `age` (1,) steps ago,
+    and `held` has its earlier positions.
     """
 
     neurons: Array
@@ -35,6 +39,8 @@ class Echo(NamedTuple):
     position: Array
     spot: Array
     still: Array
+    age: Array
+    held: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +48,8 @@ class Features:
     """
     Attributes:
         weights, input_weights, bias, leak: (n, n), (u, n), (n,) and (n,).
-        scales: (n + u,) one over the length scale of each entry of ψ.
+        holds: (h,) the age at which each entry of `held` stops following the position.
+        scales: (n + u + h,) one over the length scale of each entry of ψ.
         axes: (d, few) the principal axes of the takes. Points are given along these.
         speed: the usual length of a step.
         rest_radius, patience: a hand that stays so near for more steps has paused.
@@ -53,6 +60,7 @@ class Features:
     input_weights: Array
     bias: Array
     leak: Array
+    holds: Array
     scales: Array
     axes: Array
     speed: float
@@ -81,14 +89,17 @@ class Features:
             np.full(dims, parameters.position_gain), parameters.velocity_gain * damping
         )
         memory = np.geomspace(parameters.shortest_memory, parameters.longest_memory, count)
+        ages = np.linspace(0, parameters.latest_hold * takes.duration, parameters.holds + 1)[1:]
         lengths = parameters.state_length * root, parameters.position_length
+        scales = 1 / np.repeat(lengths, [count, dims]), damping / parameters.velocity_length
         return cls(
             # By the circular law, this has about the spectral radius that is asked for.
             _single(rng.standard_normal((count, count)) * parameters.spectral_radius / root),
             _single(rng.standard_normal((2 * dims, count)) * gains[:, None]),
             _single(rng.standard_normal(count) * _BIAS),
             _single(1 - np.exp(-1 / (takes.duration * memory))),
-            np.append(1 / np.repeat(lengths, [count, dims]), damping / parameters.velocity_length),
+            ages.repeat(dims),
+            np.concatenate([*scales, np.full(len(ages) * dims, 1 / parameters.hold_length)]),
             axes,
             float(speed),
             rest_radius(takes.noise, parameters),
@@ -102,20 +113,24 @@ class Features:
         neurons = np.tanh(drive)
         for _ in range(_SETTLING_STEPS):
             neurons = np.tanh(neurons @ self.weights + drive)
-        return Echo(neurons, inputs, point, point, np.zeros((*point.shape[:-1], 1)))
+        zero = np.zeros((*point.shape[:-1], 1))
+        return Echo(neurons, inputs, point, point, zero, zero, inputs[..., self._held_inputs])
 
     def step(self, echo: Echo, point: Array) -> Echo:
         is_still = np.square(point - echo.spot).sum(axis=-1, keepdims=True) <= self.rest_radius**2
         still, inputs = (echo.still + 1) * is_still, self._inputs(point, echo.position)
         drive = echo.neurons @ self.weights + inputs @ self.input_weights + self.bias
         change = (np.tanh(drive) - echo.neurons) * self.leak * (still <= self.patience)
-        return Echo(
-            echo.neurons + change, inputs, point, np.where(is_still, echo.spot, point), still
-        )
+        age, held = echo.age, echo.held
+        if len(self.holds):
+            age = age + ((age > 0) | ~is_still) * (still <= self.patience)
+            held = held + (self.holds - age).clip(0, 1) * (inputs[..., self._held_inputs] - held)
+        spot = np.where(is_still, echo.spot, point)
+        return Echo(echo.neurons + change, inputs, point, spot, still, age, held)
 
     def of(self, echo: Echo) -> Array:
         """ψ (..., p), in length scales."""
-        features: Array = np.concatenate([echo.neurons, echo.inputs], axis=-1) * self.scales
+        features: Array = np.concatenate([echo.neurons, echo.inputs, echo.held], -1) * self.scales
         if self.latent_map is None:
             return features
         regime = self.latent_map(np.atleast_2d(echo.position.clip(-_BOUND, _BOUND)) @ self.axes.T)
@@ -131,6 +146,10 @@ class Features:
             for store, field in zip(kept, echo, strict=True):
                 store[rows, columns] = field[rows]
         return self.of(Echo(*(field.reshape(steps.size, *field.shape[2:]) for field in kept)))
+
+    @cached_property
+    def _held_inputs(self) -> Array:
+        return np.asarray(np.arange(len(self.holds)) % self.axes.shape[1])
 
     def _inputs(self, position: Array, before: Array) -> Array:
         inputs = np.concatenate([position, (position - before) / self.speed], axis=-1)

@@ -35,6 +35,9 @@ class Parameters(Settings):
     tempo_noise: float = setting(0.4, "noise on the log duration, in spreads of the takes'")
     odd_share: float = setting(0.15, "share of the variations at a tempo quite unlike the takes'")
     sensor_noise: float = setting(0.0015, "sizes of white noise on even the cleanest sensor")
+    link_noise: float = setting(
+        0.0, "smooth noise on a partner that the response follows, in spreads"
+    )
     pause_share: float = setting(0.06, "share of the variations that pause somewhere")
     # Reservoir
     neurons: int = setting(48, "size of the reservoir; 0 leaves it out")
@@ -43,10 +46,14 @@ class Parameters(Settings):
     velocity_gain: float = setting(1.2, "input weight of the takes' usual speed")
     shortest_memory: float = setting(0.008, "durations that the fastest neuron remembers")
     longest_memory: float = setting(1.0, "durations that the slowest neuron remembers")
+    holds: int = setting(0, "units an axis that follow the position for a time, and then hold it")
+    latest_hold: float = setting(0.6, "durations after the onset at which the last of them holds")
     # Gaussian process
+    stages: int = setting(0, "stages of progress that each add a linear kernel of their own")
     inducing: int = setting(128, "inducing points")
     state_length: float = setting(1.2, "length scale of the reservoir's state, per neuron")
     position_length: float = setting(2.2, "length scale of the position, in sizes")
+    hold_length: float = setting(5.5, "length scale of a held position, in sizes")
     velocity_length: float = setting(5.0, "length scale of the velocity, in usual speeds")
     linear_variance: float = setting(1.0, "variance of the linear kernel, beside the Matérn's 1")
     noise_variance: float = setting(0.04, "variance of a typical target's noise")
@@ -67,3 +74,17 @@ class Parameters(Settings):
     slow_share: float = setting(0.9, "share of like motions that are over when a forecast ends")
     finished_from: float = setting(0.88, "progress from which a motion counts as done")
     calibrate: bool = setting(True, "forecast left-out takes, and match the uncertainty to them")
+
+
+RESPONDING = Parameters(
+    shape_noise=0.1,
+    link_noise=0.3,
+    pace_noise=0.1,
+    tempo_noise=0.25,
+    pause_share=0.15,
+    position_gain=0.5,
+    velocity_gain=1.8,
+    holds=4,
+    stages=5,
+)
+"""For a response, which is not seen and so must be told from all that the partner has done."""

@@ -39,6 +39,17 @@ class Mix(NamedTuple):
         intervals = weights @ takes.intervals[own] * np.exp(np.clip(tempo, -1, 1))
         return cls(own, np.tensordot(weights, takes.shapes[own], 1), intervals)
 
+    def through(self, takes: Takes, stations: list[int], points: Array, arm: Array) -> "Mix":
+        """Moved towards `points` (m, d) at `stations`, but only in ways that the takes differ.
+
+        A response must reach beyond the takes, which a mix with no negative part cannot.
+        """
+        deviations = (takes.shapes[self.own] - self.shape) * arm
+        rows = deviations[:, stations].reshape(len(deviations), -1)
+        gram = rows @ rows.T + POSITION_ERROR**2 * np.eye(len(rows))
+        weights = np.linalg.solve(gram, rows @ (points - self.shape[stations]).ravel())
+        return self._replace(shape=self.shape + np.tensordot(weights, deviations, 1))
+
     def station_near(self, position: Array, progress: float, takes: Takes) -> int:
         misses = squared_norm(self.shape - position) / (takes.spread.mean() + POSITION_ERROR) ** 2
         return int((misses + ((takes.progress - progress) / _PROGRESS_ERROR) ** 2).argmin())

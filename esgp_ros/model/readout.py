@@ -54,6 +54,7 @@ class Readout:
         future_weights: (routes, basis, j d).
         latents: the posterior of the latent variables, whose variance tells what is novel.
         prefixes: whose residuals give the uncertainty.
+        stages: of progress, each with a linear kernel of its own for the future.
         axes: (p, few) the principal axes of ψ, along which they are searched.
     """
 
@@ -62,10 +63,12 @@ class Readout:
     future_weights: Array
     latents: Posterior
     prefixes: Prefixes
+    stages: int
     axes: Array
 
     def futures(self, basis: Array) -> Array:
         """(routes, j, d) from the last point, at one prefix's `basis`."""
+        basis = _staged(basis, self.inducing, self.latents, self.stages)
         return (basis @ self.future_weights).reshape(len(self.future_weights), len(self.knots), -1)
 
     def latent(self, basis: Array) -> Latent:
@@ -130,11 +133,11 @@ def train(
     first_weights, latent_weights = np.split(first.weights, [futures.shape[1]], axis=1)
     latents = first._replace(weights=latent_weights.copy())
     noise = _noise_variances(futures - basis @ first_weights, parameters)
-    future_weights = []
+    staged, future_weights = _staged(basis, inducing, latents, parameters.stages), []
     for route in range(routes.max() + 1):
         own = routes == route
-        future_weights.append(inducing.condition(basis[own], futures[own], noise[own]).weights)
-        futures[own] -= basis[own] @ future_weights[-1]
+        future_weights.append(inducing.condition(staged[own], futures[own], noise[own]).weights)
+        futures[own] -= staged[own] @ future_weights[-1]
 
     kept = rng.permutation(len(inputs))[: _MOST_RESIDUALS // futures.shape[1]]
     axes = main_axes(inputs, _SEARCH_AXES)
@@ -145,7 +148,21 @@ def train(
         (ends[:, None] - times).ravel()[kept],
         first.variance(basis)[kept],
     )
-    return Readout(inducing, knots, np.array(future_weights), latents, prefixes, axes)
+    weights = np.array(future_weights)
+    return Readout(inducing, knots, weights, latents, prefixes, parameters.stages, axes)
+
+
+def _staged(basis: Array, inducing: InducingPoints, latents: Posterior, stages: int) -> Array:
+    """`basis` (..., b), then its linear part times a hat function of progress for each stage.
+
+    Early on, velocity tells where a partner is heading. Later it only tells of a sensor's glitches.
+    """
+    if not stages:
+        return basis
+    progress = (basis @ latents.weights[:, :1]).clip(0, 1)
+    hats = np.maximum(1 - np.abs(progress * (stages - 1) - np.arange(stages)), 0)
+    products = hats[..., None] * basis[..., None, len(inducing.points) :]
+    return np.concatenate([basis, products.reshape(*basis.shape[:-1], -1)], axis=-1)
 
 
 def _prefixes(

@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from esgp_ros.arrays import Array
 from esgp_ros.core.kernels import Matern32
-from esgp_ros.model.curves import at_steps, each_at_steps, running_sum
+from esgp_ros.model.curves import at_steps, each_at_steps, running_sum, squared_norm
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.takes import Takes
 
@@ -49,8 +49,10 @@ class Variations:
         return each_at_steps(self.shapes, self.stations_at(times))
 
 
-def draw(takes: Takes, parameters: Parameters, rng: np.random.Generator) -> Variations:
-    """In antithetic pairs, so that the noise adds up to nothing."""
+def draw(
+    takes: Takes, arm: Array, observed: Array, parameters: Parameters, rng: np.random.Generator
+) -> Variations:
+    """In antithetic pairs, so that the noise adds up to nothing. The masks are (d,)."""
     count = len(takes)
     if not parameters.variations:
         return Variations(np.eye(count), takes.routes, takes.shapes, running_sum(takes.intervals))
@@ -68,6 +70,8 @@ def draw(takes: Takes, parameters: Parameters, rng: np.random.Generator) -> Vari
     of_pace = link**0.5 * of_shape + (1 - link) ** 0.5 * blend(rng.permutation(parents))
     coefficients, shapes = _shapes(takes, parents, of_shape, parameters, rng)
     clocks = _clocks(takes, parents, of_pace, parameters, rng)
+    if not observed.all():
+        shapes += _linked_noise(takes, arm & observed, arm & ~observed, pairs, parameters, rng)
     return Variations(coefficients, takes.routes[parents], shapes, clocks)
 
 
@@ -88,6 +92,35 @@ def _shapes(
     axes = takes.moving / np.sqrt(max(takes.moving.sum(), 1))
     noise = _smooth_noise(takes.progress, parameters.shape_length, pairs, dims, rng)
     return coefficients, shapes + parameters.shape_noise * spread[:, None] * axes * noise
+
+
+def _linked_noise(
+    takes: Takes,
+    partner: Array,
+    robot: Array,
+    pairs: int,
+    parameters: Parameters,
+    rng: np.random.Generator,
+) -> Array:
+    """(2 pairs, s, d) noise on a partner's arm, and as much of it on the robot's as takes show.
+
+    The link is one rotation (Procrustes), with a gain at each station. That has few enough numbers
+    for a few takes to fix, and it carries over to directions in which they did not differ.
+    """
+    deviations = takes.shapes - np.tensordot(takes.route_means, takes.shapes, 1)
+    theirs, ours = deviations[..., partner], deviations[..., robot]
+    left, _, right = np.linalg.svd(np.einsum("ksa,ksb->ab", theirs, ours), full_matrices=False)
+    turned, width = theirs @ left @ right, len(takes.progress) / 20
+    shared, own = (
+        gaussian_filter1d(np.einsum("ksd,ksd->s", turned, one), width) for one in (ours, turned)
+    )
+    spread = np.sqrt(gaussian_filter1d(squared_norm(theirs).mean(axis=0), width) / partner.sum())
+    moves = _smooth_noise(takes.progress, parameters.shape_length, pairs, partner.sum(), rng)
+    moves *= parameters.link_noise * spread[:, None] * takes.moving[partner]
+    noise = np.zeros((2 * pairs, *takes.shapes.shape[1:]))
+    noise[..., partner] = moves
+    noise[..., robot] = moves @ left @ right * (shared / (own + 1e-12))[:, None]
+    return noise
 
 
 def _clocks(

@@ -61,7 +61,7 @@ def test_warping_finds_the_cheapest_of_all_warps():
 
 
 def test_variations_are_centred_on_the_takes_and_spread_a_little_wider():
-    drawn = variations.draw(TAKES, Parameters(), np.random.default_rng(1))
+    drawn = variations.draw(TAKES, *np.ones((2, 3), bool), Parameters(), np.random.default_rng(1))
     np.testing.assert_allclose(drawn.coefficients.sum(axis=1), 1)
     np.testing.assert_allclose(drawn.shapes.mean(axis=0), TAKES.shapes.mean(axis=0), atol=0.005)
     assert 1 < np.sqrt(drawn.shapes.var(axis=0).sum() / TAKES.shapes.var(axis=0).sum()) < 1.7
