@@ -19,6 +19,18 @@ ROS_WHEELS = [
     "ros-visualization-msgs==5.5.1",
 ]
 
+BENCH = [
+    "gmr",
+    "hmmlearn",
+    "joblib",
+    "movement_primitives",
+    "pooch",
+    "pytransform3d",
+    "reservoirpy",
+    "scikit-learn",
+    "threadpoolctl",
+]
+
 setup(
     name=PACKAGE,
     version="0.1.0",
@@ -51,18 +63,10 @@ setup(
     extras_require={
         "ros": ROS_WHEELS,
         "formats": ["h5py", "openpyxl", "pyarrow"],
+        # Meta-World pins an old MuJoCo, so it needs an environment without the simulator.
+        "manipulation": [*BENCH, "metaworld"],
         "sim": ["airo-models", "icub-models", "mujoco", "pillow"],
-        "bench": [
-            "gmr",
-            "hmmlearn",
-            "joblib",
-            "movement_primitives",
-            "pooch",
-            "pytransform3d",
-            "reservoirpy",
-            "scikit-learn",
-            "threadpoolctl",
-        ],
+        "bench": BENCH,
         "dev": [
             "airo-models",
             "check-jsonschema",

@@ -18,6 +18,8 @@ TASKS = {
     "steering": "esgp_ros.bench.imitation.steering",
     "orientation": "esgp_ros.bench.imitation.orientation",
     "rhythms": "esgp_ros.bench.imitation.rhythms",
+    "manipulation": "esgp_ros.bench.manipulation.success",
+    "handover": "esgp_ros.bench.handover",
     "settings": "esgp_ros.bench.imitation.settings",
     "speed": "esgp_ros.bench.speed",
     "live": "esgp_ros.harness.live_bench",
@@ -48,8 +50,9 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         rows: list[Row] = import_module(TASKS[arguments.task]).run(settings)
     except ModuleNotFoundError as error:
+        extra = "manipulation" if arguments.task == "manipulation" else "bench"
         raise EsgpError(
-            f"this benchmark needs {error.name}; in the checkout, run: pip install '.[bench]'"
+            f"this benchmark needs {error.name}; in the checkout, run: pip install '.[{extra}]'"
         ) from error
     print(format_table(rows))
     if arguments.json:

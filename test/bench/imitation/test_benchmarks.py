@@ -116,3 +116,11 @@ def test_both_ways_of_following_a_rhythm_beat_standing_still(bench):
 def test_an_unknown_method_is_refused_with_the_choices(data_dir, capsys):
     assert main(["bench", "steering", "--methods", "gmr"]) == 1
     assert "no method 'gmr'; it has dmp, promp, esgp" in capsys.readouterr().err
+
+
+def test_handover_scores_each_method_on_the_robots_hand(bench):
+    values = bench("handover")
+    for prefix in ("25%", "50%", "75%"):
+        for method in ("esgp", "interaction-promp", "blind"):
+            assert 0.5 < values["handover", method, "rmse", prefix] < 30
+        assert 0.5 < values["handover", "esgp", "coverage_95", prefix] <= 1

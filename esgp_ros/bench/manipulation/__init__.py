@@ -1,0 +1,1 @@
+"""Skills with objects, on the simulated tasks of Meta-World."""
