@@ -126,7 +126,9 @@ route_oldest() {
     run_replay install/esgp_ros
     (cd src/esgp_ros && python -m pytest --quiet --collect-only >"$work/collected.txt") ||
         { cat "$work/collected.txt" && return 1; }
-    install "numpy<2" ezc3d mcap rosbags zstandard
+    install "numpy<2" ezc3d mcap rosbags zstandard h5py openpyxl pyarrow
+    # For the UR5e on which the executor is tested.
+    install --no-deps airo-models
     colcon_test --numprocesses 2 --dist loadfile test/test_imports.py \
         test/{geometry,core,model,imitation,live,vision,execution,io,evaluation}
 }
