@@ -5,7 +5,6 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.objects import Objects
-from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.forecast import Status
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.plan import Plan
@@ -72,16 +71,13 @@ def _with_taught_opening(start: Reading, library: SkillLibrary, arm: tuple[str, 
     A plan fades a difference out on the way, which would let go of an object in mid-air.
     """
     space = start.space
-    is_of_joints = Kind.POSITION not in space.kinds
-    if any(skill.settings.rhythmic for skill in library.values()) or (
-        is_of_joints and not set(arm) & set(space.names)
-    ):
+    if any(skill.settings.rhythmic for skill in library.values()):
         return start.point
     point, usual = start.point.copy(), taught.typical_point(library, 0)
     region = taught.region(library, space, {})
-    for at in space.columns(Kind.JOINT) + space.columns(Kind.PLAIN):
+    for at in taught.gripper_columns(space, arm):
         low, high = region[space.names[at]]
-        if space.names[at] not in arm and abs(point[at] - usual[at]) > _SAME_OPENING * (high - low):
+        if abs(point[at] - usual[at]) > _SAME_OPENING * (high - low):
             point[at] = usual[at]
     return point
 

@@ -70,7 +70,8 @@ class Responder(Follower):
         ):
             return None
         if response is None or response.motion is not motion:
-            response = self._response = Response(motion, robot.space, self._settings.rest_radius)
+            radius, arm = self._settings.rest_radius, self._executor.joints
+            response = self._response = Response(motion, robot.space, radius, arm)
         if response.output is None or response.output.time != motion.forecast.time:
             if self._run:
                 response.go_on()

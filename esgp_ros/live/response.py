@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from esgp_ros.geometry import angles
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.forecast import Status
 from esgp_ros.imitation.plan import Plan
+from esgp_ros.live import taught
 from esgp_ros.live.course import FADE_SPEED, rows_of, shifted
 from esgp_ros.live.live_motion import LiveMotion
 from esgp_ros.live.metric import Metric
@@ -21,16 +23,20 @@ _FADING, _FADED = 0.2, 0.0005
 # A partner who stays within the rest radius for so many seconds is still. A stop that the skill
 # expects to last so many more was taught, and any other is a wait.
 _STILL, _TAUGHT_STOP = 0.3, 0.5
+# The share of a partner's way, or of a gripper's stroke, within which it is at an end.
+_NEAR_END = 0.15
 
 
 class Response:
-    """To `motion`, in the channels of `space`.
+    """To `motion`, in the channels of `space`. Joints other than the `arm`'s are a gripper.
 
     Attributes:
         output: the latest trajectory. Each begins where the one before has led by then.
     """
 
-    def __init__(self, motion: LiveMotion, space: Space, rest_radius: float) -> None:
+    def __init__(
+        self, motion: LiveMotion, space: Space, rest_radius: float, arm: Collection[str]
+    ) -> None:
         self.motion, self.space = motion, space
         self.output: StampedMotion | None = None
         whole = motion.library.space
@@ -40,6 +46,11 @@ class Response:
         self._period, self._radius = 1 / motion.library.rate, rest_radius
         self._distance = Metric(space, plain=False, wraps=True)
         self._partners_distance = Metric(motion.space, plain=motion.space.is_bare)
+        self._arrived = _NEAR_END * taught.least_extent(motion.library, motion.space)
+        self._strokes = {
+            name: taught.strokes(taught.narrowed(motion.library, name), space, arm)
+            for name in motion.library
+        }
         self._recent: deque[Array] = deque(maxlen=2 * math.ceil(_STILL / self._period / 2))
         self._familiar_at = motion.point
         self._stopped_at: Array | None = None
@@ -61,26 +72,38 @@ class Response:
     def _target(self) -> Plan:
         """Where the taught robot would go for this partner, or else where to wait."""
         motion, whole, is_still = self.motion, self.motion.session.plan(), self._is_still()
-        covariance = whole.covariance[:, self._axes][:, :, self._axes]
-        target = Plan(whole.times, whole.points[:, self._own], covariance, whole.status)
-        if not is_still:
-            self._during_stop = None
-        is_familiar = whole.status == Status.OK
+        is_familiar, motion.is_waiting = whole.status == Status.OK, False
         if is_familiar:
             self._familiar_at = motion.point
-        motion.is_waiting = bool(self.output and is_still) and bool(
-            self._partners_distance(self._familiar_at, motion.point) < 2 * self._radius
-        )
+        if not (self.output and is_still):
+            self._during_stop = None
+        elif self._partners_distance(self._familiar_at, motion.point) < 2 * self._radius:
+            if is_familiar and (steps := self._steps_of_stop(whole)):
+                self._during_stop = self._stamped(self._own_part(whole, steps))
+            # A robot that has not made its part must not seem to have finished.
+            motion.is_waiting = bool(self._during_stop) or not motion.session.finished
         if not self.output or (is_familiar and not is_still):
-            return target
-        # At a stop that was taught, the robot goes as far as it did before the partner moved on.
-        away = self._partners_distance(whole.points[:, self._theirs], motion.point)
-        steps = int(np.append(away > 2 * self._radius, True).argmax())
-        if is_familiar and (steps == len(away) or steps * self._period > _TAUGHT_STOP):
-            self._during_stop = self._stamped(rows_of(target, np.arange(steps)))
-        if self._during_stop and motion.is_waiting:
+            return self._own_part(whole, len(whole.times))
+        if self._during_stop:
             return self._rest(self._during_stop)
         return rows_of(self._rest(self.output), np.zeros(1))
+
+    def _steps_of_stop(self, whole: Plan) -> int:
+        """How far the takes' robot went on while their partner stopped here. 0 if none did."""
+        away = self._partners_distance(whole.points[:, self._theirs], self.motion.point)
+        steps = int(np.append(away > 2 * self._radius, True).argmax())
+        if self.motion.session.finished or steps == len(away) or away.max() < self._arrived:
+            return len(away)
+        return steps if steps * self._period > _TAUGHT_STOP else 0
+
+    def _own_part(self, whole: Plan, steps: int) -> Plan:
+        points = whole.points[:steps, self._own]
+        # The estimate of an opening wavers, and a gripper that is nearly closed holds nothing.
+        for column, ends in self._strokes[self.motion.session.skill_name].items():
+            for end in ends:
+                points[np.abs(points[:, column] - end) < _NEAR_END * np.ptp(ends), column] = end
+        covariance = whole.covariance[:steps, self._axes][:, :, self._axes]
+        return Plan(whole.times[:steps], points, covariance, whole.status)
 
     def _is_still(self) -> bool:
         """Takes in the partner's latest point. One who creeps on is still only now and then."""

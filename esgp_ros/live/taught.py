@@ -1,5 +1,6 @@
 """Where a library's demonstrations begin, end and go, with the objects where they are now."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
@@ -53,6 +54,28 @@ def start_scatter(library: SkillLibrary, space: Space) -> float:
     starts = space.take(_rows(library, 0, None), library.space)
     usual = space.take(typical_point(library, 0), library.space)
     return float(np.median(Metric(space, plain=space.is_bare, wraps=True)(starts, usual)))
+
+
+def least_extent(library: SkillLibrary, space: Space) -> float:
+    """Metres that every take goes from its start, in the channels of `space`."""
+    distance = Metric(space, plain=space.is_bare)
+    takes = (space.take(points, library.space) for points in _demonstrations(library, None))
+    return min(float(distance(points, points[0]).max()) for points in takes)
+
+
+def gripper_columns(space: Space, arm: Collection[str]) -> list[int]:
+    """Those beside a position, or beside the joints of the `arm`."""
+    if not space.columns(Kind.POSITION) and not set(arm) & set(space.names):
+        return []
+    columns = space.columns(Kind.JOINT) + space.columns(Kind.PLAIN)
+    return [at for at in columns if space.names[at] not in arm]
+
+
+def strokes(library: SkillLibrary, space: Space, arm: Collection[str]) -> dict[int, Array]:
+    """The usual lowest and highest value (2,) of each gripper's column of `space`."""
+    takes = [space.take(points, library.space) for points in _demonstrations(library, None)]
+    ends = np.median([[points.min(axis=0), points.max(axis=0)] for points in takes], axis=0)
+    return {at: ends[:, at] for at in gripper_columns(space, arm)}
 
 
 def region(library: SkillLibrary, space: Space, objects: Objects) -> dict[str, tuple[float, float]]:

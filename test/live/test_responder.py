@@ -4,26 +4,38 @@ import numpy as np
 import pytest
 from support.bench import Bench
 from support.guided import HOME
-from support.handover import GAP, OFFER, SPREAD, START, handover_skill, offer, reach
+from support.handover import (
+    GAP,
+    OFFER,
+    SPREAD,
+    START,
+    fetching,
+    fetching_skill,
+    handover_skill,
+    offer,
+    reach,
+)
 from support.robots import BASE, UR5E_HOME
 
-from esgp_ros import EsgpError, Sphere
+from esgp_ros import EsgpError, Space, Sphere
 from esgp_ros.live.follower_settings import SteeringSettings
 from esgp_ros.live.reports import GeneratorState, Result
 from esgp_ros.live.stream import Reading
+from esgp_ros.sim.ideal_arm import CLOSED, GRIPPER
 
-MET, FOLLOWED = 0.03, 0.25
+TOOL, MET = Space.position(BASE.frame, [GRIPPER]), 0.02
 
 
 class Meeting(Bench):
-    def __init__(self, **options):
+    def __init__(self, skill=None, **options):
         self.rng, self.hears_robot = np.random.default_rng(1), True
-        super().__init__({"handover": handover_skill()}, **options)
+        super().__init__({"handover": skill or handover_skill()}, **options)
 
     def step(self, hand):
         if self.hears_robot:
             time = self.pair.timeline.seconds(self.arm.now)
-            self.pair.follower.observe_robot(Reading(time, self.arm.tip, BASE))
+            point = np.append(self.arm.tip, self.arm.opening)
+            self.pair.follower.observe_robot(Reading(time, point, TOOL))
         super().step(None if hand is None else self.rng.normal(hand, 0.001))
 
     def miss(self):
@@ -40,7 +52,7 @@ def stopping_at(share):
 
 def test_the_hands_meet_again_and_again_and_the_way_back_moves_nothing():
     meeting = Meeting()
-    for side in (-0.3, 0.3):
+    for side in (-0.8, 0.8):
         meeting.show(offer(meeting.rng, OFFER + side * SPREAD)[0])
         assert meeting.miss() < MET
         pose = meeting.arm.pose
@@ -78,22 +90,30 @@ def test_it_waits_while_the_person_does(share):
     meeting.wait(4)
     assert np.linalg.norm(meeting.arm.tip - waits_at) < 0.003
     run = meeting.follower.report.run
-    meeting.show(reach(meeting.hand, OFFER, 20))
+    meeting.show(reach(meeting.hand, OFFER + SPREAD * [0, 0.8, -0.8], 20))
     assert meeting.miss() < MET
     assert meeting.execution.report.run == run
 
 
 def test_it_follows_a_change_of_aim():
-    ends, side = [], SPREAD * [0, 0.8, 0]
-    for turn in (0, 2):
-        meeting = Meeting()
-        meeting.show(
-            reach(START, OFFER - side, 40)
-            + reach(0 * side, turn * side, 20, 20)[np.minimum(np.arange(66), 45)]
-        )
-        meeting.miss()
-        ends.append(meeting.arm.tip)
-    assert (ends[1] - ends[0])[1] > FOLLOWED * 2 * side[1]
+    meeting, side = Meeting(), SPREAD * [0, 0.8, 0]
+    meeting.show(
+        reach(START, OFFER - side, 40)
+        + reach(0 * side, 2 * side, 20, late=16)[np.minimum(np.arange(66), 45)]
+    )
+    assert meeting.miss() < MET
+
+
+def test_the_gripper_closes_fully_at_the_persons_hand():
+    meeting = Meeting(fetching_skill())
+    take = fetching(meeting.rng)
+    meeting.show(take[:, :3])
+    assert meeting.finish() is Result.SUCCEEDED
+    assert meeting.arm.opening == pytest.approx(CLOSED, abs=1e-9)
+    for is_closing, tip in meeting.grips:
+        assert is_closing
+        assert np.linalg.norm(tip - take[np.argmax(take[:, 6] == CLOSED), 3:6]) < MET
+    assert np.linalg.norm(meeting.arm.tip - HOME) < 0.01
 
 
 @pytest.mark.parametrize("mishap", ["lost", "strays", "obstacle"])

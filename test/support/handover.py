@@ -5,7 +5,9 @@ from functools import cache
 import numpy as np
 
 from esgp_ros import Demonstration, Skill, Space
+from esgp_ros.geometry.space import Kind
 from esgp_ros.sim.guided import RATE
+from esgp_ros.sim.ideal_arm import CLOSED, GRIPPER, OPEN
 from support.guided import HOME
 from support.robots import BASE
 
@@ -36,4 +38,21 @@ def handover_skill():
     rng = np.random.default_rng(0)
     takes = [np.hstack(offer(rng)) for _ in range(10)]
     shown = [Demonstration(np.arange(len(take)) / RATE, take, BOTH) for take in takes]
+    return Skill.learn(shown, observed=["person"])
+
+
+def fetching(rng):
+    """(n, 7) the robot closes its gripper at the person's hand, and both go back."""
+    person, robot = offer(rng)
+    back = [reach(person[-1], START, 30)[:-10], reach(robot[-1], HOME, 30, late=4)[:-10]]
+    hands = np.vstack([np.hstack([person, robot]), np.hstack(back)])
+    opening = np.interp(range(len(hands)), [len(robot) - 10, len(robot) - 2], [OPEN, CLOSED])
+    return np.column_stack([hands, opening])
+
+
+def fetching_skill():
+    rng = np.random.default_rng(0)
+    space = Space((*BOTH.names, GRIPPER), (*BOTH.kinds, Kind.PLAIN), BOTH.frame)
+    takes = [fetching(rng) for _ in range(8)]
+    shown = [Demonstration(np.arange(len(take)) / RATE, take, space) for take in takes]
     return Skill.learn(shown, observed=["person"])
