@@ -77,8 +77,11 @@ class Parameters(Settings):
 
 
 RESPONDING = Parameters(
+    arc_share=0.15,
+    shape_doubt=0.5,
     shape_noise=0.1,
-    link_noise=0.3,
+    shape_length=2.0,
+    link_noise=0.2,
     pace_noise=0.1,
     tempo_noise=0.25,
     pause_share=0.15,
