@@ -128,7 +128,7 @@ route_oldest() {
         { cat "$work/collected.txt" && return 1; }
     install "numpy<2" ezc3d mcap rosbags zstandard h5py openpyxl pyarrow
     # For the UR5e on which the executor is tested.
-    install --no-deps airo-models
+    install airo-models
     colcon_test --numprocesses 2 --dist loadfile test/test_imports.py \
         test/{geometry,core,model,imitation,live,vision,execution,io,evaluation}
 }
