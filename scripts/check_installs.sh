@@ -107,7 +107,7 @@ route_colcon() {
     pip uninstall --quiet --yes esgp_ros
     colcon_build
     run_replay install/esgp_ros
-    colcon_test test/geometry test/sim/test_world.py test/nodes/test_launch.py -k "not hands_over"
+    colcon_test test/geometry test/sim test/nodes/test_launch.py -k "not hands_over"
 }
 
 # The README's colcon route, with the libraries that rosdep installs on Ubuntu 22.04.
