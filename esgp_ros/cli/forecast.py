@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     library = SkillLibrary.load(arguments.model)
     given = read_objects(arguments)
     wanted = [name for name in library.objects if name not in given]
-    motion = _first(read_inputs(arguments, library.rate, wanted))
+    motion = _first(read_inputs(arguments, library.rate, wanted, library.space.names))
     objects = {name: motion.objects[name] for name in wanted if name in motion.objects} | {**given}
     prefix = _prefix(motion, library, arguments.observe)
     forecast = library.forecast(prefix, objects=objects, **read_steering(arguments))

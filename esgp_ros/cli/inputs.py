@@ -60,13 +60,19 @@ def resolve_observed(arguments: argparse.Namespace, inputs: Sequence[Path]) -> N
 
 
 def read_inputs(
-    arguments: argparse.Namespace, rate: float, objects: Sequence[str] = ()
+    arguments: argparse.Namespace,
+    rate: float,
+    objects: Sequence[str] = (),
+    channels: Sequence[str] = (),
 ) -> list[Demonstration]:
-    """`objects` are a model's, which are looked for unless --objects names others."""
+    """A model's `objects` and `channels` are looked for, unless the flags name others."""
     reading, cutting = read_flags(arguments, ReadSettings), read_flags(arguments, CutSettings)
     reading = replace(reading, objects=reading.objects or ",".join(objects))
     # Read at their own rate first: a command's default rate must not stand in for a missing clock.
     motions = read_all(
-        find_recordings(arguments.inputs), reading, cutting if arguments.cut else None
+        find_recordings(arguments.inputs),
+        reading,
+        cutting if arguments.cut else None,
+        channels=channels,
     )
     return resample_all(motions, rate, cutting.max_gap)

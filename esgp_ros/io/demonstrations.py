@@ -20,6 +20,7 @@ from esgp_ros.io.folders import ARRAY_SUFFIXES, PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
 from esgp_ros.io.objects import places_at, select_with_objects
 from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
+from esgp_ros.io.selection import select_for
 from esgp_ros.io.settings import LISTS, ReadSettings
 from esgp_ros.live import segmentation
 from esgp_ros.live.agreement import strays
@@ -78,6 +79,7 @@ def read_all(
     reading: ReadSettings,
     cutting: CutSettings | None,
     array_rate: float | None = None,
+    channels: Sequence[str] = (),
 ) -> list[Demonstration]:
     """At their own rates, and with short names."""
     folder = shared_folder(recordings)
@@ -85,7 +87,7 @@ def read_all(
         [
             motion
             for path in recordings
-            for name, track in read_tracks(path, reading, array_rate).items()
+            for name, track in read_tracks(path, reading, array_rate, channels).items()
             for motion in make_demonstrations(short_name(name, path, folder), track, cutting)
         ]
     )
@@ -114,14 +116,19 @@ def resample_all(
 
 
 def read_tracks(
-    path: Path, settings: ReadSettings, array_rate: float | None = None
+    path: Path,
+    settings: ReadSettings,
+    array_rate: float | None = None,
+    channels: Sequence[str] = (),
 ) -> dict[str, Track]:
     """The selected samples of each demonstration in a recording, with their faults still in.
 
     A bare array with no clock is taken to be at `array_rate`, as `Skill.learn` would take it.
+    `channels` are those of a skill, which are read if nothing is selected.
     """
     with open_recording(path, settings) as recording:
-        track = select_with_objects(path, recording, settings.select, settings.objects)
+        select = settings.select or select_for(recording, channels)
+        track = select_with_objects(path, recording, select, settings.objects)
         if (
             path.suffix.lower() in ARRAY_SUFFIXES
             and array_rate

@@ -36,7 +36,7 @@ def _relabelled(path: Path, name: str, track: Track, renaming: Renaming) -> Trac
     """The track's channels are taken as a table's columns, with the values that the file holds."""
     space = track.space
     stated = [
-        track.units.get(channel) or "rad" * (kind == Kind.JOINT)
+        track.units.get(channel) or ("rad" if kind == Kind.JOINT else "")
         for channel, kind in zip(space.names, space.kinds, strict=True)
     ]
     values = track.points / np.array([units.KNOWN.get(unit, 1.0) for unit in stated])
@@ -53,6 +53,6 @@ def _relabelled(path: Path, name: str, track: Track, renaming: Renaming) -> Trac
             points=columns.points(lambda column: values[:, column]),
             space=replace(columns.space, frame=space.frame),
         )
-        for part, columns in find_tracks(new, length=renaming.length)[0].items()
+        for part, columns in find_tracks(new, length=renaming.length).items()
     }
     return joined(path, parts)

@@ -23,6 +23,15 @@ def selected_names(recording: Recording, select: str) -> list[str]:
     return _parse(recording, select)[0] or list(recording.default)
 
 
+def select_for(recording: Recording, channels: Sequence[str]) -> str:
+    """The `select` that gives a skill's `channels`, where a table's default leaves some out."""
+    own = [name for name in channels if recording.columns and name in recording.tracks]
+    if {*own} <= {*recording.default}:
+        return ""
+    bodies = [name for name in recording.default if name not in own and len(own) < len(channels)]
+    return ",".join([*bodies, *own])
+
+
 def select_track(path: Path, recording: Recording, select: str) -> Track:
     return without_false_orientations(joined(path, selected(path, recording, select)), path)
 
@@ -33,7 +42,7 @@ def selected(path: Path, recording: Recording, select: str) -> dict[str, Track]:
     if recording.spare and not names and not channels:
         warn(path, f"left out of the motion unless selected: {listed(recording.spare, 12)}")
     # In a table, x may be selected beside a column that is a track of its own.
-    beside = recording.default[:1] if names and channels and len(recording.default) > 1 else []
+    beside = recording.default[:1] if names and channels and recording.columns else []
     loading = list(dict.fromkeys([*beside, *names])) or list(recording.default)
     if len(loading) > MAX_CHANNELS:
         raise EsgpError(f"it has more than the limit of {MAX_CHANNELS} channels; use --select")

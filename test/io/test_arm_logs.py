@@ -9,7 +9,8 @@ import pytest
 from support.bags import point_entries, write_bag
 from support.poses import PLACES, QUATERNIONS, ROTATIONS, RPY, TIMES, VECTORS, assert_is_the_pose
 
-from esgp_ros import EsgpError, Space, read_demonstrations
+from esgp_ros import EsgpError, Skill, Space, read_demonstrations
+from esgp_ros.cli.main import main
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry.space import Kind
 
@@ -118,13 +119,41 @@ def test_a_whole_rtde_log_gives_what_the_arm_did(read):
     stems += ("target_TCP_pose", "actual_TCP_pose")
     header = ",".join(numbered(stem + "_{}", 6) for stem in stems) + ",speed_scaling,robot_mode"
     log = (header, 0.9 * six, 0.5 * six, six, six, six, 0.9 * six, six, TIMES, TIMES)
-    with pytest.warns(EsgpWarning, match="unless selected: target_tcp, target_q_0"):
-        space = read(*log).space
-    assert space.names == (*Space.pose().names, *numbered("actual_q_{}", 6).split(","))
+    with pytest.warns(EsgpWarning, match="selected: target_tcp, target_q, actual_q, actual_qd"):
+        assert_is_the_pose(read(*log))
     assert_is_the_pose(read(*log, select="actual_TCP_pose"))
     joints = read(*log, select="actual_q")
     assert set(joints.space.kinds) == {Kind.JOINT}
     np.testing.assert_allclose(joints.points, 0.5 * six)
+
+
+@pytest.mark.parametrize("tool", ["", "tool_pose_", "cup_"])
+def test_an_arms_joints_are_left_out_beside_its_own_pose_alone(read, tool):
+    pose = ",".join(tool + axis for axis in Space.pose().names)
+    header = f"{pose},{numbered('J{}', 6)},finger_joint"
+    log = (header, PLACES, QUATERNIONS, PLACES, PLACES, TIMES)
+    if tool == "cup_":
+        assert read(*log).space.kinds.count(Kind.JOINT) == 7
+        return
+    with pytest.warns(EsgpWarning, match="unless selected: J$"):
+        assert read(*log).space.names == (*Space.pose().names, "finger_joint")
+    assert read(*log, select="J").space == Space.joints(numbered("J{}", 6).split(","))
+
+
+def test_an_axis_is_selected_beside_a_column_that_is_left_out(read):
+    assert read("x,y,z,fx", PLACES, TIMES, select="x,y,z,fx").space == Space.position(extras=["fx"])
+
+
+@pytest.mark.parametrize("select", ["actual_q", "actual_tcp,force"])
+def test_a_skill_finds_its_channels_in_a_log(tmp_path, capsys, select):
+    header = f"time,{numbered('actual_q_{}', 6)},{numbered('actual_TCP_pose_{}', 6)},force"
+    rows = np.c_[TIMES, PLACES, PLACES, PLACES, VECTORS, TIMES]
+    log, model = str(tmp_path / "log.csv"), str(tmp_path / "log.esgp")
+    np.savetxt(log, rows, "%.15g", ",", header=header, comments="")
+    skill = Skill.learn(read_demonstrations(log, select=select))
+    skill.save(model)
+    assert not main(["forecast", model, log])
+    assert capsys.readouterr().out.startswith(",".join(["time", *skill.space.names]))
 
 
 def test_frankas_state_from_rostopic(read):
@@ -153,7 +182,7 @@ def test_columns_are_kept_by_name(read, names, kind):
 
 
 def test_the_numbered_arrays_of_a_joint_state_are_joints(read):
-    with pytest.warns(EsgpWarning, match="unless selected: effort_0"):
+    with pytest.warns(EsgpWarning, match="unless selected: effort$"):
         motion = read(numbered("position_{}", 3) + "," + numbered("effort_{}", 3), PLACES, RPY)
     assert motion.space == Space.joints(numbered("position_{}", 3).split(","))
 
@@ -201,7 +230,7 @@ def test_labels_that_differ_in_a_byte_that_is_not_utf8_stay_apart(tmp_path):
 
 def test_a_real_ur_log(data_dir):
     rows = pd.read_csv(path := data_dir / "exports/ur_rtde.csv", sep=" ").to_numpy()
-    (motion,) = read_demonstrations(path, None, input_rate=125)
+    (motion,) = read_demonstrations(path, None, input_rate=125, select="actual_tcp,actual_q")
     np.testing.assert_allclose(motion.points[:, [7, 8, 9, 10, 11, 12, 0, 1, 2]], rows[:, :9])
     angles = np.linalg.norm(rows[:, 9:], axis=1, keepdims=True)
     turns = np.c_[rows[:, 9:] / angles * np.sin(angles / 2), np.cos(angles / 2)]

@@ -81,7 +81,7 @@ class FrameTree:
         points = track.points.copy()
         for start in track.space.columns(Kind.POSITION)[::3]:
             place = slice(start, start + 3)
-            points[:, place] = poses[:, :3] + _rotated(poses[:, 3:], points[:, place])
+            points[:, place] = poses[:, :3] + quaternions.rotate(poses[:, 3:], points[:, place])
         for columns in track.space.quaternions:
             points[:, columns] = quaternions.multiply(poses[:, 3:], points[:, columns])
         return replace(track, points=points, space=replace(track.space, frame=reference))
@@ -143,17 +143,11 @@ class FrameTree:
         return up, down
 
 
-def _rotated(turns: Array, vectors: Array) -> Array:
-    twice = 2 * np.cross(turns[:, :3], vectors)
-    rotated: Array = vectors + turns[:, 3:] * twice + np.cross(turns[:, :3], twice)
-    return rotated
-
-
 def _composed(outer: Array, inner: Array) -> Array:
-    places = outer[:, :3] + _rotated(outer[:, 3:], inner[:, :3])
+    places = outer[:, :3] + quaternions.rotate(outer[:, 3:], inner[:, :3])
     return np.hstack([places, quaternions.multiply(outer[:, 3:], inner[:, 3:])])
 
 
 def _inverted(poses: Array) -> Array:
     turns = quaternions.inverse(poses[:, 3:])
-    return np.hstack([-_rotated(turns, poses[:, :3]), turns])
+    return np.hstack([-quaternions.rotate(turns, poses[:, :3]), turns])

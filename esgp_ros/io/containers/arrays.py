@@ -16,8 +16,7 @@ from esgp_ros.io.settings import ReadSettings
 from esgp_ros.io.tables import ros
 from esgp_ros.io.tables.clocks import Clock
 from esgp_ros.io.tables.columns import Table, find_tracks, understood
-from esgp_ros.io.tables.header import DEMO_NAMES, TIME_NAMES, find, name_key
-from esgp_ros.io.tables.headings import Heading, Role
+from esgp_ros.io.tables.headings import DEMO_NAMES, TIME_NAMES, Heading, Role, find, name_key
 from esgp_ros.io.tables.renaming import Renaming
 from esgp_ros.io.tables.sheet import SAMPLE_ROWS, Cells
 from esgp_ros.io.tables.unnamed import with_guessed_names
@@ -133,7 +132,7 @@ def _columns(
         for name, column in zip(_names(path, short, block.shape[1], arrays), block.T, strict=True):
             name, unit = split_unit(name) if block.shape[1] == 1 else (name, split_unit(short)[1])
             numbers = column[:SAMPLE_ROWS] if column.dtype.kind in "fiub" else np.empty(0)
-            array = split_unit(short)[0] * (block.shape[1] > 1)
+            array = split_unit(short)[0] if block.shape[1] > 1 else ""
             unit = arrays.units.get(path, unit)
             headings.append(Heading(len(columns), name, unit, array, numbers.astype(float)))
             columns.append(column)
@@ -163,9 +162,9 @@ def _names(path: str, short: str, width: int, arrays: Arrays) -> Iterator[str]:
 def _unnamed(headings: Sequence[Heading], arrays: Arrays) -> list[Heading]:
     """The columns of the one array that could be the motion, if its name says nothing."""
     clocks = find(headings, TIME_NAMES + DEMO_NAMES)
-    tracks, roles = find_tracks([own for own in headings if own.is_numeric and own not in clocks])
-    measured = [own for name, own in tracks.items() if roles[name] == Role.MEASURED]
-    arrays_of = {own.channels[0].array for own in measured} - {""}
+    tracks = find_tracks([own for own in headings if own.is_numeric and own not in clocks])
+    measured = [own for own in tracks.values() if own.role == Role.MEASURED]
+    arrays_of = {own.array for own in measured} - {""}
     if len(arrays_of) != 1 or arrays.names or any(own.space.kinds[0].unit for own in measured):
         return []
     return [heading for heading in headings if heading.array in arrays_of]

@@ -40,7 +40,7 @@ def read_parquet(path: Path) -> Arrays:
     alike = [name for name in (_STATE, "action") if columns.get(name) == columns.get(_STATE)]
     units = dict.fromkeys(alike if is_radians else (), "rad")
     format = "LeRobot data set" if columns else "Parquet table"
-    return Arrays(format, found, True, columns, units, _STATE * (_STATE in found))
+    return Arrays(format, found, True, columns, units, _STATE if _STATE in found else "")
 
 
 def _holds_bytes(kind: Any) -> bool:

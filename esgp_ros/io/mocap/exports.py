@@ -1,7 +1,7 @@
 """The text exports of motion-capture systems: OptiTrack Motive, Vicon, Qualisys and TRC."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
@@ -111,10 +111,7 @@ def read_qualisys(sheet: Sheet, top: int) -> Recording:
     else:
         firsts = _qualisys_columns(rows, len(names), len(axes))
         frame = 0 if firsts[0] else None
-    tracks: dict[str, Columns] = {}
-    for name, first in zip(names, firsts, strict=True):
-        found = {axis: Heading(first + step, axis) for step, axis in enumerate(axes)}
-        tracks[unused_name(name, tracks)] = body_columns(found, "mm")
+    tracks = _side_by_side(zip(names, firsts, strict=True), axes, "mm")
     step = 1 / _rate(cell_at(stated.get("frequency", []), 0))
     read = sheet.reader(start, max(max(firsts) + len(axes), *map(len, rows)))
     layout = Layout(sheet.path, read, Clock(frame, step), tracks)
@@ -154,7 +151,8 @@ def read_trc(sheet: Sheet, top: int) -> Recording:
         # Spaces between the cells have closed up the empty ones.
         names = names[:2] + [cell for name in names[2:] for cell in (name, "", "")]
         axes = ["", "", *axes]
-    tracks = _markers(names, len(axes), stated.get("units", ""))
+    firsts = [(name, at) for at, name in enumerate(names[: len(axes) - 2]) if at >= 2 and name]
+    tracks = _side_by_side(firsts, POSITION_AXES, stated.get("units", ""))
     layout = Layout(sheet.path, sheet.reader(header[-1][0], len(axes)), Clock(1, 1.0), tracks)
     return _promising(layout, "TRC marker file", stated.get("numframes", ""))
 
@@ -169,13 +167,14 @@ def _promising(layout: Layout, format: str, frames: str) -> Recording:
     return replace(layout.recording(format, only(layout.tracks)), load=load)
 
 
-def _markers(names: Row, width: int, unit: str) -> dict[str, Columns]:
-    """Each name stands above the first of three columns."""
+def _side_by_side(
+    firsts: Iterable[tuple[str, int]], axes: Sequence[str], unit: str
+) -> dict[str, Columns]:
+    """The body of each name, whose `axes` start at the column that is given with it."""
     tracks: dict[str, Columns] = {}
-    for column, name in enumerate(names[: width - 2]):
-        if column >= 2 and name:
-            axes = {axis: Heading(column + step, axis) for step, axis in enumerate(POSITION_AXES)}
-            tracks[unused_name(name, tracks)] = body_columns(axes, unit)
+    for name, first in firsts:
+        found = {axis: Heading(column, axis) for column, axis in enumerate(axes, first)}
+        tracks[unused_name(name, tracks)] = body_columns(found, unit)
     return tracks
 
 

@@ -11,15 +11,15 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.io import units
 from esgp_ros.io.recording import NANOSECONDS
-from esgp_ros.io.tables.header import (
-    DATE,
+from esgp_ros.io.tables.header import DATE
+from esgp_ros.io.tables.headings import (
     NANOSECONDS_NAMES,
     SECONDS_NAMES,
     TIME_NAMES,
+    Heading,
     find,
     name_key,
 )
-from esgp_ros.io.tables.headings import Heading
 from esgp_ros.io.tables.sheet import MISSING, Cells, plain_number
 
 NO_STAMP = np.iinfo(np.int64).min

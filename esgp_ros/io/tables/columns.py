@@ -1,8 +1,8 @@
-"""From a table's headings to its clock, its demonstrations, its tracks and which to learn."""
+"""From a table's headings to its clock, its demonstrations, and its tracks."""
 
 import re
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,25 +12,24 @@ from esgp_ros.io import units
 from esgp_ros.io.recording import Recording, listed, unused_name, warn
 from esgp_ros.io.tables.bodies import find_bodies
 from esgp_ros.io.tables.clocks import Clock, find_clock, header_stamp
-from esgp_ros.io.tables.header import DEMO_NAMES, find
 from esgp_ros.io.tables.headings import (
+    DEMO_NAMES,
     Heading,
     Role,
     body_and_axis,
+    find,
     is_joint,
     lower_case,
     role,
     stem_and_number,
 )
 from esgp_ros.io.tables.layout import Columns, Layout, ReadColumns
+from esgp_ros.io.tables.motion import motion_tracks
 from esgp_ros.io.tables.renaming import Renaming
 
 # pandas names an index "Unnamed: 0" when it saves a table for the second time.
 _COUNTER = ("frame", "sample", "step", "index", "seq", "row", "frameindex", "frameid", "unnamed0")
-_ARMS_STATE = re.compile(r" actual (?:q|tcp pose) \d| o t ee ")
 _POSITIONS = re.compile(r" positions? \d+ ")
-_TOOL = re.compile(r" (?:eef?|tcp|tool|end effector) ")
-_GRIPPER = re.compile(r"grip|finger")
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def understood(table: Table, renaming: Renaming, unit: str) -> Recording:
     spent |= {} if demo is None else {demo: "the demonstration"}
     spent |= {} if frame is None else {frame: "the frame"}
     rest = [heading for heading in headings if heading.column not in spent]
-    tracks, roles = find_tracks([own for own in rest if own.is_numeric], unit, renaming.length)
+    tracks = find_tracks([own for own in rest if own.is_numeric], unit, renaming.length)
     if not tracks:
         raise EsgpError(f"it has no coordinates, only {listed(own.name for own in headings)}")
     others = {heading.name: "no numbers" for heading in rest if not heading.is_numeric}
@@ -68,27 +67,25 @@ def understood(table: Table, renaming: Renaming, unit: str) -> Recording:
         warn(table.path, f"columns without numbers are left out: {listed(others)}")
     stamp = None if stamp == clock else stamp
     tracks = {name: replace(columns, frame=frame, stamp=stamp) for name, columns in tracks.items()}
-    default = dict.fromkeys(_default(tracks, roles, table.main))
-    told = spent | _meanings(tracks, roles, default)
-    # A data set that names its motion is known to hold more.
-    spare = [
-        columns.channels[0].array * (not table.main) or name
-        for name, columns in tracks.items()
-        if name not in default and table.main in ("", columns.channels[0].array)
-    ]
+    default = motion_tracks(tracks, table.main)
+    left_out = {name: tracks[name] for name in tracks if name not in default}
+    told = spent.copy()
+    for name, columns in tracks.items():
+        note = "; left out unless selected" if name in left_out else ""
+        told |= {column: text + note for column, text in _meanings(name, columns).items()}
     return replace(
-        Layout(table.path, table.read, clock, tracks, demo).recording(table.format, [*default]),
+        Layout(table.path, table.read, clock, tracks, demo).recording(table.format, default),
         others=others,
         columns={_label(own): told.get(own.column, "no numbers") for own in table.headings},
         groups=_groups(tracks),
-        spare=list(dict.fromkeys(spare)),
+        spare=_spare(left_out, [tracks[name] for name in default], table.main),
     )
 
 
 def find_tracks(
     headings: Sequence[Heading], unit: str = "", length: str = ""
-) -> tuple[dict[str, Columns], dict[str, Role]]:
-    """Each body, then each other column as a track of one channel; and the role of each."""
+) -> dict[str, Columns]:
+    """Each body, then each other column as a track of one channel."""
     all_words = {word for heading in headings for word in heading.words.split()}
     if "effort" in all_words:
         # The arrays of a JointState.
@@ -117,7 +114,9 @@ def find_tracks(
         name = heading.name if kind == Kind.JOINT or heading.array else heading.name.lower()
         space = Space((name.removeprefix(f"{heading.array}."),), (kind,))
         tracks[unused_name(name, tracks)] = Columns(space, [heading])
-    return tracks, {name: role_of[own.channels[0].column] for name, own in tracks.items()}
+    return {
+        name: replace(own, role=role_of[own.channels[0].column]) for name, own in tracks.items()
+    }
 
 
 def _check(headings: Sequence[Heading]) -> None:
@@ -135,58 +134,38 @@ def _check(headings: Sequence[Heading]) -> None:
             )
 
 
-def _default(tracks: Mapping[str, Columns], roles: Mapping[str, Role], main: str) -> list[str]:
-    """Positions, poses and joints, with the plain values that may belong to the motion."""
-    first = {name: columns.channels[0] for name, columns in tracks.items()}
-    names = [name for name in tracks if main and first[name].array == main] or list(tracks)
-    measured = [name for name in names if roles[name] == Role.MEASURED]
-    measured = measured or [name for name in names if roles[name] == Role.COMMAND]
-    placed = [name for name in measured if tracks[name].space.kinds != (Kind.PLAIN,)]
-    # Such a log holds all that was known, where a plain table holds what someone chose.
-    is_log = not main and any(own.array or _ARMS_STATE.search(own.words) for own in first.values())
-    if not placed:
-        values = [name for name in names if roles[name] != Role.STAMP]
-        return (measured if is_log else values) or names
-    if not is_log:
-        return [name for name in names if name in measured or _is_grip(first[name], roles[name])]
-    bodies = [name for name in placed if len(tracks[name].channels) > 1]
-    tools = [name for name in bodies if " o t ee " in first[name].words]
-    tools = tools or [name for name in bodies if _TOOL.search(first[name].words)] or bodies
-    joints = [name for name in placed if name not in bodies]
-    grips = [name for name in measured if name not in placed and _GRIPPER.search(first[name].words)]
-    return tools + joints + grips
+def _spare(left_out: Mapping[str, Columns], kept: Sequence[Columns], main: str) -> list[str]:
+    """The words that select what is left out. A data set with a `main` is known to hold more."""
+    partly_kept = {_group(heading) for columns in kept for heading in columns.headings}
+    words = []
+    for name, columns in left_out.items():
+        group = _group(columns.channels[0])
+        is_series = bool(columns.array or stem_and_number(name)[0])
+        if main in ("", columns.array):
+            words.append(group if is_series and group not in partly_kept else name)
+    return list(dict.fromkeys(words))
 
 
-def _is_grip(heading: Heading, role: Role) -> bool:
-    """Often all that is logged of a gripper is what it was told."""
-    return role in (Role.COMMAND, Role.STATUS) and bool(_GRIPPER.search(heading.words))
-
-
-def _meanings(
-    tracks: Mapping[str, Columns], roles: Mapping[str, Role], default: Container[str]
-) -> dict[int, str]:
-    meanings: dict[int, str] = {}
-    for name, columns in tracks.items():
-        space, of = columns.space, f" of {name}" * (name != "position")
-        parts = {}
-        for channel, kind, own in zip(space.names, space.kinds, columns.channels, strict=False):
-            what = {Kind.POSITION: f"position {channel}{of}", Kind.JOINT: "a joint"}.get(kind, "")
-            text = ", ".join(filter(None, [what, roles[name].value])) or "a plain value"
-            parts[own.column] = (text, own.unit or kind.unit)
-        if turn := columns.orientation:
-            part = (f"orientation{of}, as {turn.form.value}", turn.unit or "rad" * turn.is_angles)
-            parts |= {own.column: part for own in turn.headings}
-        note = "; left out unless selected" * (name not in default)
-        meanings |= {
-            at: text + f" [{unit}]" * bool(unit) + note for at, (text, unit) in parts.items()
+def _meanings(name: str, columns: Columns) -> dict[int, str]:
+    """What `esgp inspect` says of each column of a track."""
+    space, of = columns.space, "" if name == "position" else f" of {name}"
+    parts = {}
+    for channel, kind, own in zip(space.names, space.kinds, columns.channels, strict=False):
+        what = {Kind.POSITION: f"position {channel}{of}", Kind.JOINT: "a joint"}.get(kind, "")
+        text = ", ".join(filter(None, [what, columns.role.value])) or "a plain value"
+        parts[own.column] = (text, own.unit or kind.unit)
+    if turn := columns.orientation:
+        unit = (turn.unit or "rad") if turn.is_angles else ""
+        parts |= {
+            own.column: (f"orientation{of}, as {turn.form.value}", unit) for own in turn.headings
         }
-    return meanings
+    return {at: f"{text} [{unit}]" if unit else text for at, (text, unit) in parts.items()}
 
 
 def _label(heading: Heading) -> str:
     """With the number that `--columns` knows it by."""
     number = f"c{heading.column}"
-    return f"{number:<4}{heading.name * (heading.name != number)}"
+    return f"{number:<4}{'' if heading.name == number else heading.name}"
 
 
 def _groups(tracks: Mapping[str, Columns]) -> dict[str, list[str]]:

@@ -10,20 +10,18 @@ import numpy as np
 from esgp_ros.errors import EsgpError
 from esgp_ros.io import units
 from esgp_ros.io.recording import listed
-from esgp_ros.io.tables.headings import Heading, body_and_axis, is_joint
+from esgp_ros.io.tables.headings import (
+    NANOSECONDS_NAMES,
+    SECONDS_NAMES,
+    TIME_NAMES,
+    Heading,
+    body_and_axis,
+    is_joint,
+    name_key,
+)
 from esgp_ros.io.tables.sheet import SWITCHES, Row, cell_at, is_comment, is_number, sample
 
 TITLE_ROWS = 12
-# In order of preference, without spaces or punctuation.
-TIME_NAMES: tuple[str, ...] = ("time", "t", "timestamp", "stamp", "times", "timestamps", "stamps")
-TIME_NAMES += ("elapsed", "elapsedtime", "datetime")
-SECONDS_NAMES = ("seconds", "secs", "sec")
-NANOSECONDS_NAMES = ("nanosec", "nsec", "nsecs")
-DEMO_NAMES = tuple(
-    word + ending
-    for word in ("demo", "demonstration", "episode", "trial", "take", "trajectory")
-    for ending in ("", "id", "no", "number", "index", "name")
-)
 DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?!\d)([.,]\d{1,9})?")
 _ALMOST_NUMBER = re.compile(r"\W{0,2}\d")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
@@ -31,12 +29,6 @@ _TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
 
 def is_date(cell: str) -> bool:
     return bool(DATE.match(cell) or _TIME_OF_DAY.fullmatch(cell))
-
-
-def find(headings: Sequence[Heading], keys: Sequence[str]) -> list[Heading]:
-    """Those whose `name_key` is among `keys`, in the order of these."""
-    keyed = [(name_key(heading.name), heading) for heading in headings]
-    return [heading for key in keys for own, heading in keyed if own == key]
 
 
 def _is_value(cell: str) -> bool:
@@ -133,9 +125,8 @@ def _bare_unit(cell: str) -> str:
 
 def _is_unit_row(row: Row) -> bool:
     cells = [_bare_unit(cell) for cell in row if _bare_unit(cell)]
-    return 2 * sum(cell in {*units.KNOWN, *units.EFFORTS} or "/s" in cell for cell in cells) >= max(
-        len(cells), 1
-    )
+    known = [cell for cell in cells if cell in {*units.KNOWN, *units.EFFORTS} or "/s" in cell]
+    return bool(known) and 2 * len(known) >= len(cells)
 
 
 def _qualified(names: Row, groups: Row) -> Row:
@@ -145,11 +136,6 @@ def _qualified(names: Row, groups: Row) -> Row:
         group = cell_at(groups, column) or group
         qualified.append(f"{group}.{name}" if name and group and counts[name] > 1 else name)
     return qualified
-
-
-def name_key(name: str) -> str:
-    """`header.stamp.sec` and `stamp_sec` are `sec`, and `header.frame_id` is `frameid`."""
-    return re.sub(r"^header[\W_]|(?<![a-z])stamp[\W_](?=n?sec|nanosec)|[\W_]", "", name.lower())
 
 
 def numbers_the_columns(body: Sequence[Row]) -> bool:

@@ -1,7 +1,7 @@
 """What a column's name says: which quantity it is, and of which body and axis."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -9,6 +9,17 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.io import units
+
+# In order of preference, without spaces or punctuation.
+TIME_NAMES: tuple[str, ...] = ("time", "t", "timestamp", "stamp", "times", "timestamps", "stamps")
+TIME_NAMES += ("elapsed", "elapsedtime", "datetime")
+SECONDS_NAMES = ("seconds", "secs", "sec")
+NANOSECONDS_NAMES = ("nanosec", "nsec", "nsecs")
+DEMO_NAMES = tuple(
+    word + ending
+    for word in ("demo", "demonstration", "episode", "trial", "take", "trajectory")
+    for ending in ("", "id", "no", "number", "index", "name")
+)
 
 _AXIS = re.compile(
     r"(?:(.*)[ ._/:-])?(q|p|t|r|pos|position|quat)?([xyzw])(?:[ ._-]?pos(?:ition)?)?"
@@ -35,7 +46,7 @@ _RATE = re.compile(
 )
 _PLACE = re.compile(r" (?:pos|positions?|pose|translation|orientation|quat|quaternion|angles?) ")
 _STAMP = re.compile(r" (?:\w*stamps?|time|n?secs?|nanosec) ")
-_SPREAD = re.compile(r" (?:err|errors?|cov|covariance|std|sigma) ")
+_SPREAD = re.compile(r" (?:err|errors?|cov|covariance|std|sigma|deviation) ")
 _STATUS = re.compile(
     r" (?:temp|temperatures?|voltages?|mode|status|cos|sin|contact|collision|output"
     r"|rewards?|dones?|task index) "
@@ -86,6 +97,17 @@ class Heading:
     def rises(self) -> bool:
         steps = np.diff(self.sample[np.isfinite(self.sample)])
         return bool(np.sum(steps > 0) >= 2 * np.sum(steps < 0))
+
+
+def name_key(name: str) -> str:
+    """`header.stamp.sec` and `stamp_sec` are `sec`, and `header.frame_id` is `frameid`."""
+    return re.sub(r"^header[\W_]|(?<![a-z])stamp[\W_](?=n?sec|nanosec)|[\W_]", "", name.lower())
+
+
+def find(headings: Sequence[Heading], keys: Sequence[str]) -> list[Heading]:
+    """Those whose `name_key` is among `keys`, in the order of these."""
+    keyed = [(name_key(heading.name), heading) for heading in headings]
+    return [heading for key in keys for own, heading in keyed if own == key]
 
 
 def role(heading: Heading, all_words: Collection[str]) -> Role:

@@ -14,7 +14,7 @@ from esgp_ros.geometry.space import Space
 from esgp_ros.io import units
 from esgp_ros.io.recording import Recording, Track, describe, listed, warn
 from esgp_ros.io.tables.clocks import NO_STAMP, Clock
-from esgp_ros.io.tables.headings import Heading
+from esgp_ros.io.tables.headings import Heading, Role
 from esgp_ros.io.tables.orientations import Orientation
 from esgp_ros.io.tables.sheet import Cells
 
@@ -37,6 +37,15 @@ class Columns:
     stamp: Clock | None = None
     frame: int | None = None
     labels: Sequence[int] = ()
+    role: Role = Role.MEASURED
+
+    @property
+    def array(self) -> str:
+        return self.channels[0].array
+
+    @property
+    def words(self) -> str:
+        return self.channels[0].words
 
     @property
     def headings(self) -> list[Heading]:
@@ -60,7 +69,7 @@ class Columns:
     def __str__(self) -> str:
         unit = self.channels[0].unit
         turn = f", with {self.orientation.form.value}" if self.orientation else ""
-        return describe(self.space) + f" in {unit}" * bool(unit) + turn
+        return describe(self.space) + (f" in {unit}" if unit else "") + turn
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Rule(NamedTuple):
     def new_name(self, heading: Heading, owner: str) -> str | None:
         """None if the rule is not about this column, which is of the track `owner`."""
         pattern = re.compile(re.escape(self.pattern).replace(r"\*", "(.*)"), re.IGNORECASE)
-        name, number = heading.name, f"c{heading.column}" * ("*" not in self.pattern)
+        name, number = heading.name, "" if "*" in self.pattern else f"c{heading.column}"
         known_as = [name, number, f"{name} [{heading.unit}]", f"{owner}.{name}", f"{owner}/{name}"]
         if match := next(filter(None, map(pattern.fullmatch, known_as)), None):
             return self.name.replace("*", match[1] if match.groups() else "*") or name

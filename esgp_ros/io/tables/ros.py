@@ -11,8 +11,7 @@ from esgp_ros.io.recording import Recording, only, unused_name
 from esgp_ros.io.tables.bodies import find_bodies
 from esgp_ros.io.tables.clocks import Clock
 from esgp_ros.io.tables.columns import Table, understood
-from esgp_ros.io.tables.header import DEMO_NAMES, name_key
-from esgp_ros.io.tables.headings import Heading
+from esgp_ros.io.tables.headings import DEMO_NAMES, Heading, name_key
 from esgp_ros.io.tables.layout import Columns, Layout
 from esgp_ros.io.tables.renaming import Renaming
 from esgp_ros.io.tables.sheet import SAMPLE_ROWS, Sheet, cell_at, sample

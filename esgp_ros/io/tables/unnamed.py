@@ -13,8 +13,7 @@ from esgp_ros.io.settings import ReadSettings
 from esgp_ros.io.tables.bodies import is_unit_quaternion
 from esgp_ros.io.tables.clocks import find_clock
 from esgp_ros.io.tables.columns import Table
-from esgp_ros.io.tables.header import DEMO_NAMES, find
-from esgp_ros.io.tables.headings import Heading
+from esgp_ros.io.tables.headings import DEMO_NAMES, Heading, find
 from esgp_ros.io.tables.renaming import Renaming
 
 _EPOCH = 5e8
