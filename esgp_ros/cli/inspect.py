@@ -167,6 +167,8 @@ def _recording(
     with open_recording(path, settings) as recording:
         _show(_contents(path, recording))
         if not (settings.select or settings.objects or recording.default):
+            if recording.tracks:
+                _show(["esgp learn would refuse, until --select chooses among the tracks"])
             return {}
         track = select_with_objects(path, recording, settings.select, settings.objects)
         is_timed = track.timed or settings.input_rate

@@ -150,7 +150,9 @@ def _spiked_readings(times: Array, part: Part) -> Array:
     for index, away in enumerate(jumps.tolist()):
         if away <= returned:
             continue
-        is_impossible = part.kind == Kind.POSITION and speeds[away] > _IMPOSSIBLE_SPEED
+        is_leap = part.kind != Kind.PLAIN and speeds[away] > _IMPOSSIBLE_SPEED
+        # A gripper's joint may leap too, which is lost only if it does so at the very start.
+        is_impossible = is_leap and part.kind == Kind.POSITION
         latest = np.searchsorted(times, times[away] + _SPIKE_SECONDS * is_impossible)
         last = np.searchsorted(jumps, max(away + _SPIKE_SAMPLES, latest), side="right")
         for back in jumps[index + 1 : last].tolist():
@@ -158,7 +160,7 @@ def _spiked_readings(times: Array, part: Part) -> Array:
                 spiked[away + 1 : back + 1], returned = True, back
                 break
         else:
-            spiked[: away + 1] |= is_impossible and away < _SPIKE_SAMPLES
+            spiked[: away + 1] |= is_leap and away < _SPIKE_SAMPLES
             spiked[away + 1 :] |= is_impossible and len(steps) - away <= _SPIKE_SAMPLES
     return spiked
 

@@ -42,7 +42,7 @@ _IN_TITLE = re.compile(r"\b(?:units?\W+(?:(?:are|in) )*|in )(\w+)\b(?![/^])", re
 
 def split_unit(heading: str) -> tuple[str, str]:
     """The name and unit in `x [mm]`, `x (mm)`, `x_mm` or `x/mm`. The unit may be ""."""
-    heading = " ".join(heading.split())
+    heading = " ".join(heading.split()).removesuffix(" []")
     if match := _BRACKETED.fullmatch(heading):
         return match[1], match[2].strip(" .").lower()
     match = _SUFFIXED.fullmatch(heading)

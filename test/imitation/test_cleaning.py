@@ -42,10 +42,11 @@ def test_a_sensors_faults_are_bridged_with_a_warning(space, rows, value, notice)
         np.testing.assert_allclose(as_learned(faulty, space), REACH, atol=0.007)
 
 
+@pytest.mark.parametrize("kind", ["position", "joints"])
 @pytest.mark.parametrize("first", [np.zeros((10, 3)), [[1, 1, 1]]])
-def test_samples_from_before_a_marker_is_found_are_cut_off(first):
+def test_samples_from_before_a_marker_is_found_are_cut_off(first, kind):
     with pytest.warns(EsgpWarning, match=f"{len(first)} cut off the ends"):
-        np.testing.assert_allclose(as_learned(np.r_[first, REACH], Space.position()), REACH)
+        np.testing.assert_allclose(as_learned(np.r_[first, REACH], SPACES[kind]), REACH)
 
 
 @pytest.mark.parametrize("kind", ["array", "position", "joints"])

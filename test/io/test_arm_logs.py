@@ -65,6 +65,9 @@ def test_each_makers_pose_is_the_same_pose(read, header, blocks):
     [
         ("A [deg],B,C", DEGREES[:, ::-1], "c, b, a are taken as roll, pitch and yaw"),
         ("theta_x [deg],theta_y,theta_z", DEGREES, "taken as roll, pitch and yaw"),
+        ("Q0,Qx,Qy,Qz", W_FIRST, "qx, qy, qz, q0 are taken as a quaternion's"),
+        ("ox,oy,oz,ow", QUATERNIONS, "ox, oy, oz, ow are taken as a quaternion's"),
+        ("q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z []", W_FIRST, "q_rs_z, q_rs_w are taken as"),
         ("q1,q2,q3,q4", W_FIRST, "q2, q3, q4, q1 are taken as a quaternion's x, y, z and w"),
     ],
 )
@@ -100,6 +103,7 @@ def test_a_refusal_gives_the_flag_that_cures_it(read, header, blocks):
         "twist.linear.x,twist.linear.y,twist.linear.z",
         "joint1_vel,joint1_effort,jointTorque1",
         "dq1,tau_J1,J1_current",
+        "v_R_x [m s^-1],v_R_y [m s^-1],v_R_z [m s^-1]",
         "recv_stamp,joint_temperatures_0",
         "sensor.x [N],sensor.y [N],sensor.z [N]",
     ],
@@ -154,6 +158,36 @@ def test_a_skill_finds_its_channels_in_a_log(tmp_path, capsys, select):
     skill.save(model)
     assert not main(["forecast", model, log])
     assert capsys.readouterr().out.startswith(",".join(["time", *skill.space.names]))
+
+
+def test_kukas_clocks_and_joints(read):
+    axes = numbered("axisQMsr_LBR_iiwa_7_R800_1[{}]", 3)
+    stamps = np.c_[1.7e9 + TIMES // 1, (TIMES % 1 * 1e9).round()]
+    sunrise = read(f"% ZeitInSec,ZeitInNanoSec,{axes}", stamps, PLACES, time="")
+    assert set(sunrise.space.kinds) == {Kind.JOINT}
+    np.testing.assert_allclose(np.c_[sunrise.times, sunrise.points], np.c_[TIMES, PLACES])
+    rsi = ("A1,A2,A3,IPOC", PLACES, 1000 * TIMES)
+    with pytest.raises(EsgpError, match=re.escape("--columns 'c3=time [ms]'")):
+        read(*rsi, time="")
+    np.testing.assert_allclose(read(*rsi, time="", columns="c3=time [ms]").times, TIMES)
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+@pytest.mark.parametrize("form", [np.ndarray.tolist, np.array])
+def test_cells_may_hold_lists(tmp_path, separator, form):
+    path = tmp_path / "log.csv"
+    log = {"t": TIMES, "tcp_pos [mm]": list(map(form, MM)), "tcp_rpy": list(map(form, RPY))}
+    pd.DataFrame(log | {"grip": TIMES}).to_csv(path, sep=separator, index=False)
+    assert_is_the_pose(*read_demonstrations(path, None), extras=["grip"])
+    log["tcp_rpy"][3] = [1, 2]
+    pd.DataFrame(log).to_csv(path, sep=separator, index=False)
+    with pytest.raises(EsgpError, match="line 5 has a list of 2 among lists of 3"):
+        read_demonstrations(path, None)
+
+
+def test_matlabs_timetable(tmp_path):
+    (path := tmp_path / "log.csv").write_text("Time,a\n0 sec,1\n0.05 sec,2\n0.1 sec,3\n")
+    np.testing.assert_allclose(read_demonstrations(path, None)[0].times, [0, 0.05, 0.1])
 
 
 def test_frankas_state_from_rostopic(read):

@@ -58,6 +58,7 @@ def find_bodies(
                 f"columns {axes[body][axis].name!r} and {heading.name!r} are both the "
                 f"{axis.strip('?')} of one thing; rename one with --columns"
             )
+    _adopt_quaternion(axes, headings)
     return {
         body: body_columns(found, length, angle)
         for body, found in axes.items()
@@ -78,6 +79,23 @@ def body_columns(axes: dict[str, Heading], length: str = "", angle: str = "") ->
             is_assumed |= form == Form.UNSAID and units.RADIANS.get(turn[0].unit, 1) != 1
             return Columns(Space.pose(), position, Orientation(form, turn, is_assumed))
     return Columns(Space.position(), position)
+
+
+def _adopt_quaternion(axes: dict[str, dict[str, Heading]], headings: Sequence[Heading]) -> None:
+    """A table's only position takes four columns of unit length that are named apart from it."""
+    for first in range(len(headings) - 3):
+        four = headings[first : first + 4]
+        order = "".join(own.words[-2] for own in four).replace("0", "w")
+        if order not in ("xyzw", "wxyz") or not is_unit_quaternion(four):
+            continue
+        places = [body for body, found in axes.items() if found.keys() >= set(POSITION_AXES)]
+        false = [body for body in places if axes[body]["x"] in four]
+        real = [body for body in places if body not in false]
+        if len(real) == 1 and not body_columns(axes[real[0]]).orientation:
+            axes[real[0]] |= {f"?q{axis}": own for axis, own in zip(order, four, strict=True)}
+            for body in false:
+                del axes[body]
+            return
 
 
 def _in_one_unit(headings: list[Heading], default: str) -> list[Heading]:

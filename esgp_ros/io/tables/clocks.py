@@ -56,7 +56,7 @@ class Clock:
         if ":" in column.text[0]:
             return _dates(column)
         values = column.numbers()
-        unit = (self.seconds or guess_unit(values)) * NANOSECONDS if self.timed else 1
+        unit = (self.seconds or _guess_unit(values, self.column)) * NANOSECONDS if self.timed else 1
         stamps = _exact(column, values, unit)
         if self.nanoseconds is None:
             return stamps
@@ -92,7 +92,7 @@ def header_stamp(headings: Sequence[Heading]) -> Clock | None:
     return Clock(whole[0].column, 1.0, fraction[0].column) if whole and fraction else None
 
 
-def guess_unit(values: Array) -> float:
+def _guess_unit(values: Array, column: int) -> float:
     """The seconds in one unit of a clock, where only one unit makes sense of its values."""
     values = values[~np.isnan(values)]
     steps = np.abs(np.diff(values))
@@ -107,9 +107,8 @@ def guess_unit(values: Array) -> float:
     # A spreadsheet keeps its dates in days, of which a second is 1.2e-5.
     if step > 2 or 0 < step < 2e-5:
         raise EsgpError(
-            f"its time rises by {step:g} a row, so it may not be in seconds; "
-            f"state the unit in the header or with --columns, as in "
-            f"'time [{'ms' if step > 2 else 'days'}]'"
+            f"its time rises by {step:g} a row, so it may not be in seconds; state its unit, "
+            f"as in --columns 'c{column}=time [{'ms' if step > 2 else 'days'}]'"
         )
     return 1.0
 

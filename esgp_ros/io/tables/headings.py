@@ -10,11 +10,11 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.io import units
 
-# In order of preference, without spaces or punctuation.
+# In order of preference, without spaces or punctuation. IPOC and ZeitInSec are KUKA's.
 TIME_NAMES: tuple[str, ...] = ("time", "t", "timestamp", "stamp", "times", "timestamps", "stamps")
-TIME_NAMES += ("elapsed", "elapsedtime", "datetime")
-SECONDS_NAMES = ("seconds", "secs", "sec")
-NANOSECONDS_NAMES = ("nanosec", "nsec", "nsecs")
+TIME_NAMES += ("elapsed", "elapsedtime", "datetime", "ipoc")
+SECONDS_NAMES = ("seconds", "secs", "sec", "zeitinsec")
+NANOSECONDS_NAMES = ("nanosec", "nsec", "nsecs", "zeitinnanosec")
 DEMO_NAMES = tuple(
     word + ending
     for word in ("demo", "demonstration", "episode", "trial", "take", "trajectory")
@@ -55,7 +55,7 @@ _COMMAND = re.compile(
     r" (?:actions?|cmd|commands?|commanded|des|desired|setpoint|r sol|as pos) "
     r"| (?:o t ee|q) [dc] \d+ $"
 )
-_JOINT = re.compile(r"joint| (?:jnt|qpos) | (?:q|q d|j|a|axis|rax) \d+ ")
+_JOINT = re.compile(r"joint| (?:jnt|qpos|axis q) | (?:q|q d|j|a|axis|rax) \d+ ")
 
 
 class Role(str, Enum):
@@ -117,7 +117,7 @@ def role(heading: Heading, all_words: Collection[str]) -> Role:
     # In `force_sensor/pose/x`, the later word says what the column holds.
     if rates and not _PLACE.search(words, rates[-1].end()):
         return Role.RATE
-    if "/" in heading.unit or heading.unit in units.EFFORTS:
+    if re.search(r"/|s\^-", heading.unit) or heading.unit in units.EFFORTS:
         return Role.RATE
     if {"fx", "x"} <= {*all_words} and re.search(" t[xyz] $", words):
         return Role.RATE

@@ -21,6 +21,7 @@ from esgp_ros.io.recording import (
     check_size,
     warn,
 )
+from esgp_ros.io.units import split_unit
 
 SAMPLE_ROWS = 200
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
@@ -32,13 +33,14 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 _INVISIBLE = re.compile("[\xa0\u200b\ufeff]")
 # Between spaces, a unit in brackets belongs to the word before it.
 _WORD = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+_LIST = re.compile(r"[(\[][-+\d\s.,ena]+[)\]]")
 
 Row = list[str]
 
 
 def plain_number(cell: str) -> str:
-    """A number as a spreadsheet may show it, in the form that Python parses."""
-    return cell.replace(",", ".").replace("−", "-")
+    """A number as a spreadsheet or MATLAB's timetable shows it, in the form that Python parses."""
+    return cell.replace(",", ".").replace("−", "-").removesuffix(" sec")
 
 
 def is_number(cell: str) -> bool:
@@ -120,14 +122,19 @@ class Sheet:
         last = [line for line in lines if line.strip()][-20:]
         marks = _SEPARATORS if text is None else "\t"
         self._separator = max(marks, key=lambda mark: _count_numbers(last, mark))
-        self.head = [row for _, row in _split(lines, self._separator)]
+        rows = list(_split(lines, self._separator))
+        self._lists = {
+            at: n for _, row in rows for at, cell in enumerate(row) if (n := len(_items(cell)))
+        }
+        check_column_count(sum(self._lists.values()))
+        self.head = [self._spread(line, row) for line, row in rows]
         check_column_count(max(map(len, self.head), default=0))
 
     def rows(self, start: int = 0) -> Iterator[tuple[int, Row]]:
         """The line number and cells of each row from `start` on, but for blanks and comments."""
         for line, row in islice(_split(self._lines(), self._separator), start, None):
             if any(row) and not is_comment(row):
-                yield line, row
+                yield line, self._spread(line, row)
 
     def reader(
         self, start: int, width: int, ends: Callable[[Row], bool] | None = None
@@ -156,6 +163,19 @@ class Sheet:
         if not lines:
             raise EsgpError("it has a header but no rows of numbers")
         return {column: Cells(column, text, lines) for column, text in texts.items()}
+
+    def _spread(self, line: int, row: Row) -> Row:
+        """A column of lists, as Python's csv module writes them, becomes numbered columns."""
+        for column, width in sorted(self._lists.items(), reverse=True):
+            cell = cell_at(row, column)
+            if not (items := _items(cell)):
+                name, unit = split_unit(cell)
+                names = (f"{name}_{n} [{unit}]" for n in range(width))
+                items = [""] * width if cell.lower() in MISSING else list(names)
+            if len(items) != width:
+                raise EsgpError(f"line {line} has a list of {len(items)} among lists of {width}")
+            row = row[:column] + items + row[column + 1 :] if column < len(row) else row
+        return row
 
     def _without_summary(self, rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
         """The last row may be a note or a total. A demonstration of that name has more rows."""
@@ -203,10 +223,16 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
         raise EsgpError(f"line {reader.line_num} cannot be split into cells: {error}") from error
 
 
+def _items(cell: str) -> Row:
+    """The numbers in `[0.1, 0.2]`; none for any other cell."""
+    items = cell[1:-1].replace(",", " ").split() if _LIST.fullmatch(cell) else []
+    return items if len(items) > 1 and all(map(is_number, items)) else []
+
+
 def _holds_rows(cell: str, separator: str) -> bool:
     return any(_count_numbers([line], separator) > 1 for line in cell.splitlines()[1:])
 
 
 def _count_numbers(lines: Sequence[str], separator: str) -> int:
-    cells = (cell for line in lines for cell in line.split(separator, MAX_COLUMNS))
+    cells = (cell for line in lines for cell in _LIST.sub("0", line).split(separator, MAX_COLUMNS))
     return sum(is_number(cell.strip().strip('"')) for cell in cells)
