@@ -50,6 +50,7 @@ class ReplaySettings(Settings):
     loop: bool = setting(False, "start again at the end, with the same stamps")
     cameras: bool = setting(True, "play a bag's stereo pair for a tracker; false tracks it here")
     observed: tuple[str, ...] = setting((), "a partner's markers, to play apart from the robot's")
+    channels: tuple[str, ...] = setting((), "a skill's, to find in a table if select is empty")
     wait_for: str = setting("", "nodes that must be listening first, with commas between")
 
 
@@ -95,7 +96,10 @@ class Replay(EsgpNode):
             cameras = find_cameras(paths, reading, self._resources)
         if cameras and settings.cut:
             raise EsgpError("cameras are played whole; set cameras or cut to false")
-        return cameras or Points(paths, reading, cutting if settings.cut else None, settings.pause)
+        cutting_if_asked = cutting if settings.cut else None
+        return cameras or Points(
+            paths, reading, cutting_if_asked, settings.pause, settings.channels
+        )
 
     def _tick(self) -> None:
         now = time.monotonic()

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from esgp_ros import EsgpError, Skill, Space, read_demonstrations
 from esgp_ros.cli.main import main
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry.space import Kind
+from esgp_ros.io.replay.playlist import Points
+from esgp_ros.io.settings import ReadSettings
 
 pytestmark = pytest.mark.filterwarnings("error::esgp_ros.errors.EsgpWarning")
 MM, DEGREES = 1000 * PLACES, np.degrees(RPY)
@@ -158,6 +161,7 @@ def test_a_skill_finds_its_channels_in_a_log(tmp_path, capsys, select):
     skill.save(model)
     assert not main(["forecast", model, log])
     assert capsys.readouterr().out.startswith(",".join(["time", *skill.space.names]))
+    assert Points([Path(log)], ReadSettings(), None, 0, skill.space.names).space == skill.space
 
 
 def test_kukas_clocks_and_joints(read):

@@ -180,7 +180,7 @@ def test_real_tum_rostopic_and_plotjuggler(exports):
     rows = pd.read_csv(path)
     with pytest.warns(EsgpWarning, match="2 of 2725 samples are spikes, first at 0 s"):
         (motion,) = read_demonstrations(path, None)
-    rows = rows.drop(index=[0, 1411])
+    rows = rows.drop(index=[0, 1411]).reset_index(drop=True)
     assert motion.space.names == tuple(rows.filter(like="name").iloc[0])
     assert_motion(motion, rows["field.header.stamp"] / 1e9, rows.filter(like="position"))
 

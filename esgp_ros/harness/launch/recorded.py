@@ -30,6 +30,7 @@ def _programs(request: Request, is_scored: bool = False) -> list[Program]:
         library, chosen = load(model), _REPLAYED | request.chosen("model")
         playing["objects"] = ",".join(library.objects)
         playing["observed"] = list(next(iter(library.values())).settings.observed) or ""
+        playing["channels"] = list(library.space.names)
         hearing = parameters_for(library, request, "pose", tracked)
         for name in library.objects:
             hearing[f"qos_overrides./{object_topic(name)}.subscription.reliability"] = "reliable"

@@ -45,8 +45,11 @@ class Points:
         reading: ReadSettings,
         cutting: CutSettings | None,
         pause: float,
+        channels: Sequence[str] = (),
     ) -> None:
-        tracks = [entry for path in paths for entry in read_tracks(path, reading).items()]
+        tracks = [
+            entry for path in paths for entry in read_tracks(path, reading, None, channels).items()
+        ]
         self.motions: list[Demonstration] = [
             motion for name, track in tracks for motion in make_demonstrations(name, track, cutting)
         ]
