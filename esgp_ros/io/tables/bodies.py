@@ -41,7 +41,7 @@ _NUMBERED = (
     ("quat|quaternion|orientation|ori|rot|rotation", ("?qx", "?qy", "?qz", "?qw")),
     ("q", ("?qw", "?qx", "?qy", "?qz")),  # ABB
     ("r", MATRIX_AXES),
-    ("(?<=tcp_)pose", (*POSITION_AXES, "rx", "ry", "rz")),  # UR
+    ("(?<=tcp[ _.])pose", (*POSITION_AXES, "rx", "ry", "rz")),  # UR
     ("poses?|cartesian_position", (*POSITION_AXES, "", "", "")),
     ("poses?|cartesian_position", (*POSITION_AXES, "?qx", "?qy", "?qz", "?qw")),
 )
@@ -86,7 +86,7 @@ def _adopt_quaternion(axes: dict[str, dict[str, Heading]], headings: Sequence[He
     for first in range(len(headings) - 3):
         four = headings[first : first + 4]
         order = "".join(own.words[-2] for own in four).replace("0", "w")
-        if order not in ("xyzw", "wxyz") or not is_unit_quaternion(four):
+        if set(order) != set("xyzw") or not is_unit_quaternion(four):
             continue
         places = [body for body, found in axes.items() if found.keys() >= set(POSITION_AXES)]
         false = [body for body in places if axes[body]["x"] in four]
