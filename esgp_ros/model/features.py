@@ -120,11 +120,12 @@ class Features:
         is_still = np.square(point - echo.spot).sum(axis=-1, keepdims=True) <= self.rest_radius**2
         still, inputs = (echo.still + 1) * is_still, self._inputs(point, echo.position)
         drive = echo.neurons @ self.weights + inputs @ self.input_weights + self.bias
-        change = (np.tanh(drive) - echo.neurons) * self.leak * (still <= self.patience)
+        is_awake = still <= self.patience
+        change = (np.tanh(drive) - echo.neurons) * self.leak * is_awake
         age, held = echo.age, echo.held
         if len(self.holds):
-            age = age + ((age > 0) | ~is_still) * (still <= self.patience)
-            held = held + (self.holds - age).clip(0, 1) * (inputs[..., self._held_inputs] - held)
+            age = age + (age >= is_still) * is_awake
+            held = np.where(age < self.holds, inputs.take(self._held_inputs, -1), held)
         spot = np.where(is_still, echo.spot, point)
         return Echo(echo.neurons + change, inputs, point, spot, still, age, held)
 

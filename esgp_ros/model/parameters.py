@@ -78,16 +78,21 @@ class Parameters(Settings):
 
 RESPONDING = Parameters(
     arc_share=0.15,
+    variations=1000,
     shape_doubt=0.5,
     shape_noise=0.1,
     shape_length=2.0,
     link_noise=0.2,
     pace_noise=0.1,
     tempo_noise=0.25,
-    pause_share=0.15,
+    pause_share=0.25,
     position_gain=0.5,
     velocity_gain=1.8,
+    neurons=32,
     holds=4,
+    inducing=80,
+    position_length=1.0,
     stages=5,
+    lenience=0.4,
 )
 """For a response, which is not seen and so must be told from all that the partner has done."""

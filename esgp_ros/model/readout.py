@@ -24,7 +24,7 @@ from esgp_ros.model.variations import Variations
 # Knots crowd at the near future by this power, and their number grows as the root of the horizon.
 _KNOT_POWER, _KNOTS_A_ROOT = 1.5, 2.0
 _LONGEST = 3.0  # durations
-_MOST_RESIDUALS, _SEARCH_AXES = 4_000_000, 12
+_MOST_RESIDUALS, _MOST_SEARCHED, _SEARCH_AXES = 4_000_000, 3_200, 12
 
 
 class Latent(NamedTuple):
@@ -139,7 +139,7 @@ def train(
         future_weights.append(inducing.condition(staged[own], futures[own], noise[own]).weights)
         futures[own] -= staged[own] @ future_weights[-1]
 
-    kept = rng.permutation(len(inputs))[: _MOST_RESIDUALS // futures.shape[1]]
+    kept = rng.permutation(len(inputs))[: min(_MOST_RESIDUALS // futures.shape[1], _MOST_SEARCHED)]
     axes = main_axes(inputs, _SEARCH_AXES)
     prefixes = Prefixes(
         (inputs[kept] @ axes).astype(np.float32),
@@ -159,8 +159,8 @@ def _staged(basis: Array, inducing: InducingPoints, latents: Posterior, stages: 
     """
     if not stages:
         return basis
-    progress = (basis @ latents.weights[:, :1]).clip(0, 1)
-    hats = np.maximum(1 - np.abs(progress * (stages - 1) - np.arange(stages)), 0)
+    places = np.minimum(np.maximum(basis @ latents.weights[:, :1], 0), 1) * (stages - 1)
+    hats = np.maximum(1 - np.abs(places - np.arange(stages)), 0)
     products = hats[..., None] * basis[..., None, len(inducing.points) :]
     return np.concatenate([basis, products.reshape(*basis.shape[:-1], -1)], axis=-1)
 

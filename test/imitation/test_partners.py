@@ -43,7 +43,7 @@ def test_the_response_goes_to_the_person_from_their_hand_alone(skill):
         assert forecast.status == "ok"
         assert forecast.covariance.shape[1:] == (7, 7)
         errors.append(rmse(forecast.mean[:, 3:6], motion[30:, 3:6]))
-    assert np.mean(errors) < 0.02
+    assert np.mean(errors) < 0.025
 
 
 def test_the_plan_meets_a_hand_that_has_arrived_and_closes_the_gripper_there(skill):

@@ -86,7 +86,7 @@ def test_it_waits_while_the_person_does(share):
     meeting.show(stopping_at(share))
     meeting.wait(1.5)
     waits_at = meeting.arm.tip
-    assert np.linalg.norm(waits_at - HOME) < (share + 0.25) * np.linalg.norm(OFFER + GAP - HOME)
+    assert np.linalg.norm(waits_at - HOME) < (share + 0.2) * np.linalg.norm(OFFER + GAP - HOME)
     meeting.wait(4)
     assert np.linalg.norm(meeting.arm.tip - waits_at) < 0.003
     run = meeting.follower.report.run
