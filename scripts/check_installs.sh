@@ -4,7 +4,7 @@
 set -euo pipefail
 
 # The first four share one environment. Each asks for no less than the one before.
-routes=(offline wheel git colcon oldest)
+routes=(offline wheel git colcon oldest manipulation)
 
 repository=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
 work=$(mktemp --directory)
@@ -131,6 +131,19 @@ route_oldest() {
     install airo-models
     colcon_test --numprocesses 2 --dist loadfile test/test_imports.py \
         test/{geometry,core,model,imitation,live,vision,execution,io,evaluation}
+}
+
+# Meta-World needs Python 3.11, and pins a MuJoCo that the tests' environment does not have.
+route_manipulation() {
+    enter_environment manipulation
+    install "$work/source[manipulation]"
+    esgp bench manipulation --quick --json success.json
+    python - <<'PYTHON'
+import json
+
+shares = {row["method"]: row["value"] for row in json.load(open("success.json")) if row["metric"] == "mean"}
+assert shares["esgp"] == 1 > shares["blind"], shares
+PYTHON
 }
 
 for route in "$@"; do

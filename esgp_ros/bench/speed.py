@@ -15,12 +15,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench import tracking
+from esgp_ros.bench import handover, tracking
 from esgp_ros.bench.imitation.datasets import RATE, Split, at_rate, rail
 from esgp_ros.bench.imitation.peers.promp import promp
 from esgp_ros.bench.imitation.protocol import chosen, shortened
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.geometry.obstacles import Box, Cylinder, Obstacle, Sphere
+from esgp_ros.geometry.space import Space
+from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.model.curves import travelled
 
@@ -43,6 +45,7 @@ def run(settings: BenchSettings) -> list[Row]:
             figures[_PEER] = peer = _peer_speed(split)
             ours["update_speedup"] = peer["update_ms"] / ours["update_ms"]
         rows = [row for name in methods for row in _rows("speed", name, figures[name])]
+        scaling += _rows("features", _OURS, _feature_speed(split)) if _OURS in methods else []
     return rows + scaling + ([] if settings.methods else tracking.time_rows(settings))
 
 
@@ -60,6 +63,30 @@ def _our_speed(split: Split, motions: list[Array]) -> dict[str, float]:
         "update_p99_ms": float(np.percentile(waits, 99)),
         "plan_ms": 1e3 * _timed(lambda: list(map(skill.plan, starts)))[1] / len(starts),
         "plan_obstacles_ms": 1e3 * bending / len(starts),
+    }
+
+
+def _feature_speed(split: Split) -> dict[str, float]:
+    """A plan with an object at each motion's end, and a response beside a plain skill of both."""
+    space = Space.position()
+    takes = [
+        Demonstration(np.arange(len(one)) / RATE, one, space, objects={"goal": one[-1]})
+        for one in split.train
+    ]
+    placed = Skill.learn(takes, RATE)
+    planning = _timed(
+        lambda: [placed.plan(one[0], objects={"goal": one[-1]}) for one in split.test]
+    )
+    train, test = ([np.hstack([one, -one]) for one in own] for own in (split.train, split.test))
+    plain, response = Skill.learn(train, RATE), handover.learn(train, 0)
+    ratios = [
+        _timed(partial(_updates, response, one[:, :3]))[1]
+        / _timed(partial(_updates, plain, one))[1]
+        for one in test
+    ]
+    return {
+        "plan_objects_ms": 1e3 * planning[1] / len(split.test),
+        "response_update_ratio": float(np.median(ratios)),
     }
 
 
