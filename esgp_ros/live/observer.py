@@ -68,7 +68,13 @@ class Observer:
         motion, rest = self.motion, self._rest
         if not (motion and rest and self.awaited is Awaited.NOTHING and motion.is_familiar):
             return False
-        return rest.has_moved and motion.has_set_off(self._settings.min_travel)
+        # A forecast that was put off may yet find the motion unfamiliar.
+        is_judged = not self._puts_off_forecasts
+        return is_judged and rest.has_moved and motion.has_set_off(self._settings.min_travel)
+
+    @property
+    def _puts_off_forecasts(self) -> bool:
+        return self.is_catching_up and self._settings.mode != "complete"
 
     @property
     def is_between_motions(self) -> bool:
@@ -218,7 +224,7 @@ class Observer:
         motion = self.motion = self.motion or self._new_motion()
         if motion is None:
             return None
-        if self.is_catching_up and motion.forecast and self._settings.mode != "complete":
+        if self._puts_off_forecasts and motion.forecast:
             motion.hold(observations)
         else:
             motion.observe(observations)

@@ -130,6 +130,21 @@ def test_it_holds_when_it_cannot_answer(mishap):
     meeting.assert_still(1)
 
 
+@pytest.mark.parametrize("is_offer", [True, False])
+def test_a_backlog_begins_a_run_only_once_it_is_judged(is_offer):
+    meeting = Meeting()
+    meeting.show([START] * 20)
+    points = reach(START, OFFER if is_offer else START + np.array([0, 0, 0.5]), 40)
+    with meeting.follower.observer.catching_up():
+        meeting.show(points[:24])
+        assert not meeting.follower.report.run
+    meeting.show(points[24:])
+    if is_offer:
+        assert meeting.miss() < MET
+    else:
+        assert np.linalg.norm(meeting.tips - HOME, axis=1).max() < 1e-9
+
+
 def test_nothing_but_the_persons_motion_moves_it():
     meeting = Meeting()
     for place in (START, None, OFFER, (START + OFFER) / 2, None, START):
