@@ -14,6 +14,7 @@ from esgp_ros.live.learner_settings import LearnerSettings
 from esgp_ros.live.objects import SeenObjects
 from esgp_ros.live.outliers import Reason
 from esgp_ros.live.recorder import Recorded, Recorder
+from esgp_ros.live.reports import ExecutorReport, ExecutorState
 from esgp_ros.live.returns import Role
 from esgp_ros.live.segmentation import CutSettings, Segment
 from esgp_ros.live.stream import Reading
@@ -51,6 +52,7 @@ class TeachingSession:
         self._rest_time = cutting.rest_time
         self._log = log
         self._outcome = ""
+        self._is_driven = False
         self._own: list[Take] = []
         # Takes that were saved while they could still go on, with the segments that they were.
         self._provisional: dict[Take, Segment] = {}
@@ -69,8 +71,23 @@ class TeachingSession:
         return self.named_objects or (tuple(skill.demonstrations[0].objects) if skill else ())
 
     def observe(self, reading: Reading) -> None:
+        if self._is_driven and self.recorder.by_rest:
+            return
         if recorded := self.recorder.observe(reading):
             self._keep(recorded)
+
+    def hear(self, report: ExecutorReport, is_robot: bool) -> None:
+        """What the executor makes an arm do is no demonstration, so it is not cut into takes.
+
+        `is_robot` says that the source is known to be that arm. Joints are known by their names.
+        """
+        space = self.recorder.stream.wanted
+        is_robot = is_robot or bool(space and set(report.joints) & set(space.names))
+        is_enabled = report.state is not ExecutorState.DISABLED or report.is_moving
+        was_driven, self._is_driven = self._is_driven, is_robot and is_enabled
+        if self._is_driven and not was_driven and self.recorder.by_rest:
+            self._log.info("no takes are cut while the executor is enabled; stop it to teach more")
+            self._keep(self.recorder.stop())
 
     def save_pending(self) -> None:
         """Save the motion that is being cut by rest as it stands. If it goes on, it is replaced."""

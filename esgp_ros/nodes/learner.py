@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
 from rclpy.task import Future
 from std_msgs.msg import UInt8MultiArray
@@ -24,6 +25,7 @@ from esgp_ros.nodes.common.background_fit import BackgroundFit
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.object_input import ObjectInput
 from esgp_ros.nodes.common.paired_source import PairedSource
+from esgp_ros.nodes.conversions.status_messages import to_executor_report
 
 # Seconds of silence after which a motion is saved, as when the hand leaves the cameras' view.
 _SILENCE = 3.0
@@ -59,6 +61,9 @@ class Learner(EsgpNode):
         self._objects = ObjectInput(self, self._source.robot, objects.object_timeout)
         session.seen = self._objects.seen
         self._name_objects(objects)
+        self.listen(
+            DiagnosticStatus, "executor/status", self._on_executor, qos.sensor(1), watched=False
+        )
         # A request waits in a group of its own, so points flow meanwhile. Requests about a take
         # keep their order, and a fit holds up none of them.
         in_turn = MutuallyExclusiveCallbackGroup()
@@ -119,6 +124,12 @@ class Learner(EsgpNode):
         self._heard_at = time.monotonic()
         self._objects.drain()
         self._session.observe(reading)
+
+    def _on_executor(self, status: Any) -> None:
+        # Points that were sent before this status may be the end of a take.
+        self._source.drain()
+        is_robot = bool(self._source.observed) or self._source.robot.topic == "tool_pose"
+        self._session.hear(to_executor_report(status), is_robot)
 
     async def _start(self) -> str:
         self._source.drain()

@@ -10,6 +10,7 @@ from esgp_ros import EsgpError, Space
 from esgp_ros.errors import EsgpWarning
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.live.learner_settings import LearnerSettings
+from esgp_ros.live.reports import ExecutorReport, ExecutorState
 from esgp_ros.live.segmentation import CutSettings
 from esgp_ros.live.stream import Reading
 from esgp_ros.live.teaching_session import TeachingSession
@@ -66,6 +67,22 @@ def test_between_start_and_stop_only_idling_is_trimmed(learner, perform):
     check(learner, script, [0])
     assert learner.teaching.demonstrations("reach")[0].times[-1] <= script.now - 3.8
     assert len(raw(learner, "take-1.csv")) == len(script.stream(TABLE, 20).times) + 1
+
+
+@pytest.mark.parametrize(
+    ("is_robot", "joints", "takes"),
+    [(True, (), [0, 2]), (False, TABLE.names, [0, 2]), (False, ("elbow",), [0, 1, 2])],
+)
+def test_what_the_executor_plays_is_no_take(learner, is_robot, joints, takes):
+    script, ends = Script(HOME), [0.0]
+    for _ in range(3):
+        script.wait(4).take(reach).wait(4).go(2, HOME).wait(1)
+        ends.append(script.now)
+    for at, state in enumerate(["disabled", "ready", "disabled"]):
+        learner.hear(ExecutorReport(ExecutorState(state), joints=joints), is_robot)
+        play(learner, script, ends[at], ends[at + 1])
+    learner.close()
+    check(learner, script, takes)
 
 
 def test_a_dropout_does_not_end_a_take_and_a_hidden_part_is_not_learned(learner):
