@@ -80,7 +80,8 @@ class Inbox:
             raise EsgpError("the motion is unfamiliar")
         if is_live and abs(age) > settings.max_age:
             raise EsgpError(
-                f"the forecast is stale: its stamp is {age:.3g} s old; is there one clock?"
+                f"the forecast is stale: its stamp is {age:.3g} s old; "
+                "is the generator short of processor time, or on another clock?"
             )
         for spread, limit, unit in (
             (report.position_spread, settings.max_position_spread, "m"),

@@ -206,7 +206,8 @@ class Execution:
         if self._disabled_because:
             self._fail(run, f"the executor is disabled: {self._disabled_because}", now)
         elif not -max_age <= age <= max_age + patience:
-            self._fail(run, f"the run is stale: it is {age:.3g} s old; is there one clock?", now)
+            doubt = "is the generator short of processor time, or on another clock?"
+            self._fail(run, f"the run is stale: it is {age:.3g} s old; {doubt}", now)
         # The clocks may differ a little, so they decide only if the reports' order cannot.
         elif report.run < self._enabled_at and not self._has_heard_since_enabling:
             self._fail(run, "the run began before the executor was enabled", now)
