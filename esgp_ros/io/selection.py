@@ -24,7 +24,11 @@ def selected_names(recording: Recording, select: str) -> list[str]:
 
 
 def select_for(recording: Recording, channels: Sequence[str]) -> str:
-    """The `select` that gives a skill's `channels`, where a table's default leaves some out."""
+    """The `select` that gives a skill's `channels`, where the default leaves some out."""
+    tracks = {name.lstrip("/"): name for name in recording.tracks}
+    markers = dict.fromkeys(name.rpartition(".")[0] for name in channels)
+    if not recording.default and {*markers} <= {*tracks}:
+        return ",".join(tracks[name] for name in markers)
     own = [name for name in channels if recording.columns and name in recording.tracks]
     if {*own} <= {*recording.default}:
         return ""

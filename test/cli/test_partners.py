@@ -45,3 +45,17 @@ def test_the_partner_is_a_marker_of_a_table_or_a_topic_of_a_bag(tmp_path, capsys
     np.testing.assert_allclose(
         skill.demonstrations[2].points, np.c_[PERSON[2], ROBOT[2]], atol=1e-6
     )
+
+
+def test_a_model_finds_its_own_tracks_among_others(tmp_path, capsys):
+    write_takes(tmp_path, "points")
+    model, take = str(tmp_path / "hand.esgp"), str(tmp_path / "1")
+    assert main(["learn", str(tmp_path), "--observed", "person", "-o", model]) == 0
+    outputs = []
+    for flags in ([], ["--select", "person,robot"]):
+        capsys.readouterr()
+        assert main(["forecast", model, take, *flags]) == 0
+        outputs.append(capsys.readouterr().out)
+    assert outputs[0] == outputs[1]
+    assert main(["evaluate", model, take]) == 0
+    assert main(["teach", "add", model, take]) == 0
