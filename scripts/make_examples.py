@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from esgp_ros.sim.reaches import Demonstrator
+from esgp_ros.sim.reaches import ReachStyle
 
 RATE = 20.0
 
@@ -11,7 +11,7 @@ def write(path: str, people: range) -> None:
     rows = []
     for person in people:
         rng = np.random.default_rng(person)
-        points = Demonstrator.random(rng).reach(rng, RATE)
+        points = ReachStyle.random(rng).reach(rng, RATE)
         rows += [(person, step / RATE, *point) for step, point in enumerate(points)]
     formats = ["%d", "%.2f", "%.5f", "%.5f", "%.5f"]
     np.savetxt(path, rows, formats, ",", header="demo,time,x,y,z", comments="")

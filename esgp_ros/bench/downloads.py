@@ -36,7 +36,7 @@ CREDITS = {
 }
 
 
-class Source(NamedTuple):
+class RemoteFile(NamedTuple):
     repository: str
     commit: str
     path: str
@@ -66,9 +66,9 @@ def data_file(name: str) -> Path:
 
 
 @cache
-def sources() -> dict[str, Source]:
+def sources() -> dict[str, RemoteFile]:
     with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as table:
-        return {row.pop("file"): Source(**row) for row in csv.DictReader(table, delimiter="\t")}
+        return {row.pop("file"): RemoteFile(**row) for row in csv.DictReader(table, delimiter="\t")}
 
 
 @cache
@@ -77,7 +77,7 @@ def _show_credit(data_set: str) -> None:
     print(f"Data: {CREDITS[data_set]}", file=sys.stderr)
 
 
-def _download(source: Source, path: Path) -> None:
+def _download(source: RemoteFile, path: Path) -> None:
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT)
     cure = f"fetch {source.url} and save it as {path}, or set ESGP_DATA_DIR to a folder that has it"
     try:

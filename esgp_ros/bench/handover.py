@@ -9,7 +9,7 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.bench.imitation.datasets import RATE, Split, handovers
 from esgp_ros.bench.imitation.peers.promp import ConditionedProMP
-from esgp_ros.bench.imitation.peers.tuning import Forecaster, Prediction
+from esgp_ros.bench.imitation.peers.tuning import Forecaster, PeerForecast
 from esgp_ros.bench.imitation.protocol import CENTIMETRES, chosen, seeds, shortened
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.evaluation.metrics import held, rmse, score
@@ -42,7 +42,7 @@ def learn(motions: list[Array], seed: int) -> Skill:
 def _ours(splits: list[Split], settings: BenchSettings) -> dict[str, Array]:
     def forecaster(seed: int, motions: list[Array]) -> Forecaster:
         skill = learn(motions, seed)
-        return lambda seen: Prediction((f := skill.forecast(seen)).mean, f.covariance, f.radius)
+        return lambda seen: PeerForecast((f := skill.forecast(seen)).mean, f.covariance, f.radius)
 
     runs = [_scores(partial(forecaster, seed), splits) for seed in seeds(settings)]
     return {metric: np.mean([one[metric] for one in runs], axis=0) for metric in runs[0]}
@@ -59,7 +59,7 @@ def _blind(splits: list[Split], settings: BenchSettings) -> dict[str, Array]:
 
     def forecaster(motions: list[Array]) -> Forecaster:
         mean = np.mean([held(one, 2 * max(map(len, motions))) for one in motions], axis=0)
-        return lambda seen: Prediction(mean[len(seen) :])
+        return lambda seen: PeerForecast(mean[len(seen) :])
 
     return _scores(forecaster, splits)
 

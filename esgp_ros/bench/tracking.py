@@ -29,7 +29,7 @@ JPEG_QUALITY = 80
 FRAME_NS = round(1e9 / RATE)
 
 
-class Case(NamedTuple):
+class Conditions(NamedTuple):
     scale: int = 1  # times 320x240
     noise: float = 3.0  # grey levels
     jpeg: bool = False
@@ -37,12 +37,12 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "320x240": Case(),
-    "320x240 noisy": Case(noise=12.0),
-    "320x240 JPEG": Case(jpeg=True),
-    "640x480": Case(scale=2),
-    "320x240 ArUco": Case(marker="aruco:0"),
-    "640x480 ArUco": Case(scale=2, marker="aruco:0"),
+    "320x240": Conditions(),
+    "320x240 noisy": Conditions(noise=12.0),
+    "320x240 JPEG": Conditions(jpeg=True),
+    "640x480": Conditions(scale=2),
+    "320x240 ArUco": Conditions(marker="aruco:0"),
+    "640x480 ArUco": Conditions(scale=2, marker="aruco:0"),
 }
 TIMED = ("320x240", "640x480", "320x240 ArUco", "640x480 ArUco")
 
@@ -109,7 +109,7 @@ def _one_thread() -> Iterator[None]:
         cv2.setNumThreads(threads)
 
 
-def accuracy(case: Case, seeds: int, frames: int) -> dict[str, float]:
+def accuracy(case: Conditions, seeds: int, frames: int) -> dict[str, float]:
     errors, distances = np.hstack([_errors(case, frames, seed) for seed in range(seeds)])
     return {
         "rmse_mm": 1000 * np.sqrt(np.mean(errors**2)),
@@ -118,7 +118,7 @@ def accuracy(case: Case, seeds: int, frames: int) -> dict[str, float]:
     }
 
 
-def _film(case: Case, frames: int, seed: int) -> Iterator[tuple[Array, Array, Array]]:
+def _film(case: Conditions, frames: int, seed: int) -> Iterator[tuple[Array, Array, Array]]:
     """A marker's true point and both images, as it wanders about `DISTANCE` at a hand's pace."""
     rig = SyntheticRig(synthetic_cameras(case.scale), image_noise=case.noise)
     rng = np.random.default_rng(seed)
@@ -136,11 +136,11 @@ def _compressed(image: Array) -> Array:
     return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
 
 
-def _tracker(case: Case) -> StereoTracker:
+def _tracker(case: Conditions) -> StereoTracker:
     return StereoTracker(synthetic_cameras(case.scale), TrackerSettings(markers=(case.marker,)))
 
 
-def _errors(case: Case, frames: int, seed: int) -> Array:
+def _errors(case: Conditions, frames: int, seed: int) -> Array:
     """(2, n): each tracked point's error in metres, and its squared Mahalanobis distance."""
     tracker, path, found = _tracker(case), [], []
     for frame, (point, left, right) in enumerate(_film(case, frames, seed)):
@@ -152,7 +152,7 @@ def _errors(case: Case, frames: int, seed: int) -> Array:
     return np.array(found).T
 
 
-def _pair_ms(case: Case, frames: int) -> float:
+def _pair_ms(case: Conditions, frames: int) -> float:
     tracker, seconds = _tracker(case), []
     for frame, (_, left, right) in enumerate(list(_film(case, frames, seed=0))):
         start = time.process_time()

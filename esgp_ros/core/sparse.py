@@ -21,7 +21,7 @@ _NUGGET = 1e-6  # Lets two inducing points meet.
 _KERNEL = Matern32()
 
 
-class Posterior(NamedTuple):
+class SparsePosterior(NamedTuple):
     """The weights w (m + p + 1, q) have the covariance `factor` `factor`ᵀ."""
 
     weights: Array
@@ -43,7 +43,7 @@ class InducingPoints:
         similarity = _KERNEL.profile(np.maximum(squares, 0, out=squares))
         return np.concatenate([similarity, inputs, np.ones((len(inputs), 1))], axis=1)
 
-    def condition(self, basis: Array, targets: Array, noise: Array) -> Posterior:
+    def condition(self, basis: Array, targets: Array, noise: Array) -> SparsePosterior:
         """On `targets` (n, q), whose rows have the noise variances `noise` (n,).
 
         Columns of `basis` past those of Φ are more inputs of the linear kernel.
@@ -52,7 +52,7 @@ class InducingPoints:
         root = noise[:, None] ** -0.5
         whitened = basis * root
         factor = _inverse_root(whitened.T @ whitened + linalg.block_diag(self._precision, more))
-        return Posterior(factor @ (factor.T @ (whitened.T @ (targets * root))), factor)
+        return SparsePosterior(factor @ (factor.T @ (whitened.T @ (targets * root))), factor)
 
     def unexplained(self, basis: Array) -> Array:
         """(...) the variance that Z leaves: 0 on an inducing point, and 1 far from all."""

@@ -23,7 +23,7 @@ _PERCENTAGES = (10, 25, 40, 50, 60, 75, 90)
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ScoredForecast:
     """The forecast that the session gave after `shown` points, and how it fared.
 
     Attributes:
@@ -49,7 +49,7 @@ class Episode:
     """
 
     motion: Demonstration
-    trials: dict[str, Trial]
+    trials: dict[str, ScoredForecast]
     latencies: Array
     plan_errors: Array
     response: Space
@@ -120,7 +120,7 @@ def leave_one_out(
 
 def _trial(
     library: SkillLibrary, name: str, forecast: Forecast, motion: Demonstration, shown: int
-) -> Trial:
+) -> ScoredForecast:
     skill, space = library[name], library.space
     prefix, truth = np.split(motion.points, [shown])
     mean, covariance = forecast.mean, forecast.covariance
@@ -140,4 +140,4 @@ def _trial(
     # A forecast's radius is for all its channels at once.
     fit = metrics.gaussian_fit(metrics.residuals(mean, truth, space), covariance, forecast.radius)
     scores[OURS] |= fit.scores
-    return Trial(shown, name, forecast.status, mean, covariance, fit.levels, scores)
+    return ScoredForecast(shown, name, forecast.status, mean, covariance, fit.levels, scores)

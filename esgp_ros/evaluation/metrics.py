@@ -23,7 +23,7 @@ Radius: TypeAlias = Callable[[Array], Array]
 """From shares of the truth to the Mahalanobis radii that hold them."""
 
 
-class Fit(NamedTuple):
+class ForecastFit(NamedTuple):
     """How each true point sits in the forecast's Gaussian for its time. Both are (n_steps,)."""
 
     levels: Array
@@ -97,7 +97,7 @@ def residuals(mean: Array, truth: Array, space: Space) -> Array:
     return np.delete(differences, space.columns(Kind.ORIENTATION)[3::4], axis=1)
 
 
-def gaussian_fit(errors: Array, covariance: Array, radius: Radius | None = None) -> Fit:
+def gaussian_fit(errors: Array, covariance: Array, radius: Radius | None = None) -> ForecastFit:
     """Place `errors` (n, d) in the zero-mean Gaussians of `covariance` (any length, d, d).
 
     A forecast that states the `radius` of each region is held to that, and not to a Gaussian's.
@@ -107,8 +107,8 @@ def gaussian_fit(errors: Array, covariance: Array, radius: Radius | None = None)
     squares = np.sum(np.einsum("nd,nda->na", errors, axes) ** 2 / variances, axis=1)
     log_densities = -(squares + np.log(2 * np.pi * variances).sum(axis=1)) / 2
     if radius:
-        return Fit(np.interp(np.sqrt(squares), radius(_SHARES), _SHARES), log_densities)
-    return Fit(chdtr(errors.shape[1], squares), log_densities)
+        return ForecastFit(np.interp(np.sqrt(squares), radius(_SHARES), _SHARES), log_densities)
+    return ForecastFit(chdtr(errors.shape[1], squares), log_densities)
 
 
 def response_space(space: Space, observed: Space) -> Space:

@@ -13,7 +13,7 @@ from scipy.special import chdtri, ndtri
 
 from esgp_ros.arrays import Array
 from esgp_ros.evaluation import metrics
-from esgp_ros.evaluation.episodes import OURS, Episode, Trial
+from esgp_ros.evaluation.episodes import OURS, Episode, ScoredForecast
 from esgp_ros.evaluation.summary import Evaluation
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
@@ -95,7 +95,7 @@ def _calibration(axes: Axes, evaluation: Evaluation) -> None:
     axes.legend(frameon=False)
 
 
-def _path(axes: Axes, episode: Episode, drawn: dict[str, Trial], plane: list[int]) -> None:
+def _path(axes: Axes, episode: Episode, drawn: dict[str, ScoredForecast], plane: list[int]) -> None:
     angles = np.linspace(0, 2 * np.pi, 32)
     circle = np.sqrt(chdtri(2, 0.05)) * np.array([np.cos(angles), np.sin(angles)])
     for colour, trial in drawn.items():
@@ -111,7 +111,7 @@ def _path(axes: Axes, episode: Episode, drawn: dict[str, Trial], plane: list[int
     axes.set_aspect("equal", adjustable="datalim")
 
 
-def _channel(axes: Axes, episode: Episode, drawn: dict[str, Trial], column: int) -> None:
+def _channel(axes: Axes, episode: Episode, drawn: dict[str, ScoredForecast], column: int) -> None:
     times = episode.motion.times - episode.motion.times[0]
     for colour, trial in drawn.items():
         # As in the scores, a forecast that ends sooner than the motion holds its last point.
@@ -126,7 +126,7 @@ def _channel(axes: Axes, episode: Episode, drawn: dict[str, Trial], column: int)
     axes.set(xlabel="time (s)", ylabel=_label(episode, column))
 
 
-def _orientation(axes: Axes, episode: Episode, drawn: dict[str, Trial]) -> None:
+def _orientation(axes: Axes, episode: Episode, drawn: dict[str, ScoredForecast]) -> None:
     times = episode.motion.times - episode.motion.times[0]
     for colour, trial in drawn.items():
         scored = slice(trial.shown, trial.shown + len(trial.levels))
@@ -137,7 +137,7 @@ def _orientation(axes: Axes, episode: Episode, drawn: dict[str, Trial]) -> None:
     axes.set(xlabel="time (s)", ylabel="orientation error (rad)", ylim=(0, None))
 
 
-def _covariances(episode: Episode, trial: Trial, columns: list[int]) -> Array:
+def _covariances(episode: Episode, trial: ScoredForecast, columns: list[int]) -> Array:
     space = episode.space
     axes = [space.tangent_names.index(space.names[column]) for column in columns]
     return trial.covariance[:, axes][:, :, axes]

@@ -15,7 +15,7 @@ from esgp_ros.execution.joint_path import JointPath
 from esgp_ros.execution.mapping import map_orientations, map_positions, unmap_positions
 from esgp_ros.execution.route import MAX_POINTS, Route
 from esgp_ros.execution.settings import ExecutorSettings
-from esgp_ros.execution.workspace import Box, joint_box, tip_box
+from esgp_ros.execution.workspace import Bounds, joint_box, tip_box
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.live.metric import METRES_PER_RADIAN, Metric
@@ -116,7 +116,7 @@ class Arm:
             own = (poses[1] - poses[0]) / (phases[1] - phases[0])
             faded += (slope - own) * FADE * share * (1 - share) ** 2
         path = JointPath(phases, faded, self._chain, self._settings, top_pace, slope)
-        ranges = Box(self._chain.lower, self._chain.upper, self._chain.names, is_taught=False)
+        ranges = Bounds(self._chain.lower, self._chain.upper, self._chain.names, is_taught=False)
         ranges.including(start).check(path.poses)
         if self._tip_box:
             # The taught region has no wall to keep clear of.

@@ -31,7 +31,7 @@ _TINY = 1e-9
 _QUICKEST_CHANGE = 200.0
 
 
-class Samples(NamedTuple):
+class JointSamples(NamedTuple):
     """`poses` (n, n_joints) a period apart, with the `phases` u and the `paces` u̇, each (n,)."""
 
     phases: Array
@@ -85,7 +85,7 @@ class JointPath:
             np.interp(np.interp(phase, self._grid, self._arc) + radians, self._arc, self._grid)
         )
 
-    def timed(self, phase: float, pace: float, until: float, seconds: float) -> Samples:
+    def timed(self, phase: float, pace: float, until: float, seconds: float) -> JointSamples:
         """On from `phase` at `pace`, to rest: at `until`, or by braking after `seconds`.
 
         The first sample is a period after the start. An arm that is too fast to keep to the caps,
@@ -102,9 +102,9 @@ class JointPath:
         cells = np.searchsorted(times, moments, side="right") - 1
         phases = nodes[cells] + (moments - times[cells]) * (np.sqrt(squares[cells]) + paces) / 2
         phases, paces = np.append(phases[:-1], until), np.append(paces[:-1], 0.0)
-        return Samples(phases, paces, self.at(phases))
+        return JointSamples(phases, paces, self.at(phases))
 
-    def is_too_fast(self, samples: Samples) -> bool:
+    def is_too_fast(self, samples: JointSamples) -> bool:
         """Whether they pass a speed limit, as they may if the arm joined the path at speed."""
         cells = np.searchsorted(self._grid[1:-1], samples.phases)
         return bool((samples.paces * self._loads[cells]).max() > (1 + _SPEED_SHARE) / 2)

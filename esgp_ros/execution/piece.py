@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.execution.joint_path import JointPath, Samples
+from esgp_ros.execution.joint_path import JointPath, JointSamples
 from esgp_ros.execution.schedule import Progress, Schedule
 
 # An arm has arrived once it has stayed for this many seconds within this many radians of the end.
@@ -78,7 +78,7 @@ class Piece:
             ends = np.abs([6 * chords - 4 * velocities, 6 * chords - 2 * velocities]) / seconds
             halfway = np.abs(1.5 * chords - velocities / 4).max()
             if scale**2 * ends.max() <= acceleration and halfway <= np.abs(velocities).max() + 1e-3:
-                rest = Samples(
+                rest = JointSamples(
                     np.full(2, schedule.phase(time)), np.zeros(2), np.array([target] * 2)
                 )
                 self.schedule = schedule.continued(0.0, max(schedule.index(time) - 2, 0), rest)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.execution.joint_path import Samples
+from esgp_ros.execution.joint_path import JointSamples
 
 # Seconds between the points with which a reading is compared.
 _RESOLUTION = 0.005
@@ -30,7 +30,7 @@ class Schedule:
     the samples k and k + 1 alone, so the future can change while the past stays as it was.
     """
 
-    def __init__(self, samples: Samples, period: float, start: float = 0.0) -> None:
+    def __init__(self, samples: JointSamples, period: float, start: float = 0.0) -> None:
         self.samples, self.period, self.start = samples, period, start
         poses = np.vstack([samples.poses, samples.poses[-1]])
         self.positions = (poses[:-1] + poses[1:]) / 2
@@ -42,14 +42,14 @@ class Schedule:
         """Of the last sample that shapes the motion up to `time`."""
         return min(math.ceil((time - self.start) / self.period) + 1, len(self.times) - 1)
 
-    def continued(self, since: float, index: int, samples: Samples) -> "Schedule":
+    def continued(self, since: float, index: int, samples: JointSamples) -> "Schedule":
         """What lies between the time `since` and sample `index`, then `samples`."""
         first = min(max(math.floor((since - self.start) / self.period), 0), index)
         joined = (
             np.concatenate([own[first : index + 1], more])
             for own, more in zip(self.samples, samples, strict=True)
         )
-        return Schedule(Samples(*joined), self.period, float(self.times[first]))
+        return Schedule(JointSamples(*joined), self.period, float(self.times[first]))
 
     def phase(self, time: float) -> float:
         return float(np.interp(time + self.period / 2, self.times, self.samples.phases))
@@ -79,7 +79,7 @@ class Schedule:
         return np.append(0.0, np.cumsum(np.abs(np.diff(self.positions, axis=0)).max(axis=1)))
 
 
-class _Sighting(NamedTuple):
+class _LagSample(NamedTuple):
     time: float
     earliest: float
     least_lag: float
@@ -106,16 +106,16 @@ class Progress:
         self.lag = math.inf
         self.is_steady = True
         self._furthest = 0.0
-        self._sightings: deque[_Sighting] = deque()
+        self._samples: deque[_LagSample] = deque()
 
     @property
     def least_lag(self) -> float:
-        return max((seen.least_lag for seen in self._sightings), default=-math.inf)
+        return max((seen.least_lag for seen in self._samples), default=-math.inf)
 
     @property
     def rate(self) -> float:
         """The schedule's seconds that the arm has lately covered in one second."""
-        older = [seen for seen in self._sightings if seen.time <= self.time - _RATE_WINDOW + 1e-6]
+        older = [seen for seen in self._samples if seen.time <= self.time - _RATE_WINDOW + 1e-6]
         if not older:
             return 0.0
         return min(max(self.earliest - older[-1].earliest, 0.0) / (self.time - older[-1].time), 1.0)
@@ -137,9 +137,9 @@ class Progress:
         # An arm at either end may have been there for any time.
         least = time - self.latest if fitting[-1] < len(times) - 1 else -math.inf
         most = time - self.earliest if fitting[0] > 0 else math.inf
-        self._sightings.append(_Sighting(time, self.earliest, least, most))
-        while self._sightings[0].time < time - _LAG_WINDOW:
-            self._sightings.popleft()
+        self._samples.append(_LagSample(time, self.earliest, least, most))
+        while self._samples[0].time < time - _LAG_WINDOW:
+            self._samples.popleft()
         self.lag = min(self.lag, most)
-        if self.least_lag > min(seen.most_lag for seen in self._sightings) + _STEADY_LAG:
+        if self.least_lag > min(seen.most_lag for seen in self._samples) + _STEADY_LAG:
             self.is_steady = False

@@ -17,7 +17,7 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.execution.chain import Chain
 from esgp_ros.execution.command import ON_ARRIVAL, Command
-from esgp_ros.execution.joint_path import JointPath, Samples
+from esgp_ros.execution.joint_path import JointPath, JointSamples
 from esgp_ros.execution.piece import Piece
 from esgp_ros.execution.schedule import Schedule
 from esgp_ros.execution.settings import ExecutorSettings
@@ -121,7 +121,7 @@ class CommandStream:
             until = min(until, path.phase_after(phase, _PROBE))
         is_stamped = self._lag is not None
         waiting = 2 + (math.ceil(self._lead / self._period) if is_stamped else 0)
-        rest = Samples(np.full(waiting, phase), np.zeros(waiting), path.at([phase] * waiting))
+        rest = JointSamples(np.full(waiting, phase), np.zeros(waiting), path.at([phase] * waiting))
         onward = path.timed(phase, 0.0, until, self._horizon or HORIZON)
         schedule = Schedule(rest, self._period).continued(0.0, waiting - 1, onward)
         self._piece = Piece(now, path, schedule, is_stamped)
@@ -198,7 +198,7 @@ class CommandStream:
         return Junction(number, float(phase), float(pace), pose)
 
     def _splice(
-        self, piece: Piece, now: int, junction: Junction, path: JointPath, onward: Samples
+        self, piece: Piece, now: int, junction: Junction, path: JointPath, onward: JointSamples
     ) -> Command | None:
         time = piece.seconds(now)
         since = min(time - 2 * self._settings.max_latency, piece.progress.earliest)

@@ -17,7 +17,7 @@ Region = Mapping[str, tuple[float, float]]
 _ADVICE = "; to allow that, set a workspace"
 
 
-class Box(NamedTuple):
+class Bounds(NamedTuple):
     """Bounds on each of `names`."""
 
     low: Array
@@ -25,7 +25,7 @@ class Box(NamedTuple):
     names: tuple[str, ...]
     is_taught: bool
 
-    def including(self, point: Array) -> "Box":
+    def including(self, point: Array) -> "Bounds":
         """An arm that is outside may come back."""
         return self._replace(low=np.minimum(self.low, point), high=np.maximum(self.high, point))
 
@@ -41,11 +41,11 @@ class Box(NamedTuple):
             )
 
 
-def tip_box(settings: ExecutorSettings, region: Region) -> Box | None:
+def tip_box(settings: ExecutorSettings, region: Region) -> Bounds | None:
     """For the tip, in the base. None if there is neither a workspace nor a taught position."""
     if settings.workspace_min:
         low, high = np.array(settings.workspace_min), np.array(settings.workspace_max)
-        return Box(low, high, POSITION_AXES, is_taught=False)
+        return Bounds(low, high, POSITION_AXES, is_taught=False)
     if not all(axis in region for axis in POSITION_AXES):
         return None
     corners = map_positions(
@@ -54,13 +54,13 @@ def tip_box(settings: ExecutorSettings, region: Region) -> Box | None:
     # Below the demonstrations there is usually a table.
     below = [settings.margin, settings.margin, min(settings.margin, settings.tolerance)]
     low, high = corners.min(axis=0) - below, corners.max(axis=0) + settings.margin
-    return Box(low, high, POSITION_AXES, is_taught=True)
+    return Bounds(low, high, POSITION_AXES, is_taught=True)
 
 
-def joint_box(settings: ExecutorSettings, region: Region, chain: Chain) -> Box | None:
+def joint_box(settings: ExecutorSettings, region: Region, chain: Chain) -> Bounds | None:
     """For the joints of a joint skill, unless the user has set a workspace."""
     if settings.workspace_min or not all(name in region for name in chain.names):
         return None
     low, high = np.array([region[name] for name in chain.names]).T
     margins = [np.inf if joint.is_continuous else settings.joint_margin for joint in chain.joints]
-    return Box(low - margins, high + margins, chain.names, is_taught=True)
+    return Bounds(low - margins, high + margins, chain.names, is_taught=True)

@@ -14,7 +14,7 @@ from esgp_ros.harness.camera_feed import CameraFeed
 from esgp_ros.harness.local_graph import LocalGraph, lossless
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.nodes.conversions import forecast_messages, messages
-from esgp_ros.sim.reaches import Demonstrator, with_rests
+from esgp_ros.sim.reaches import ReachStyle, with_rests
 from esgp_ros.sim.stereo_rig import RATE, SyntheticRig
 
 TEACHERS = 5
@@ -23,7 +23,7 @@ WARM_UP = 3
 _REST_FRAMES = 20
 
 
-class Outcome(NamedTuple):
+class DemoResult(NamedTuple):
     demonstrations: list[Array]  # each (n, 3), as tracked and cut
     prefix: Array  # (3, 3), as tracked
     mean: Array  # (m, 3)
@@ -32,9 +32,9 @@ class Outcome(NamedTuple):
     rate: float
 
 
-def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> Outcome:
+def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> DemoResult:
     rng = np.random.default_rng(seed)
-    people = [Demonstrator.random(rng) for _ in range(TEACHERS + 1)]
+    people = [ReachStyle.random(rng) for _ in range(TEACHERS + 1)]
     lessons = [[one.reach(rng, RATE) for _ in range(REACHES_EACH)] for one in people[:TEACHERS]]
     truth = people[-1].reach(rng, RATE)
     rig = SyntheticRig.watching(np.vstack([truth, *map(np.vstack, lessons)]))
@@ -59,7 +59,7 @@ def run_demo(folder: Path, seed: int, say: Callable[[str], None]) -> Outcome:
         say(f"A sixth starts to reach, and the cameras see {WARM_UP} frames of it.")
         feed.rush(map(feed.render, truth[:WARM_UP]))
         graph.wait_for(lambda: paths and clouds, "the forecast")
-    return Outcome(
+    return DemoResult(
         [shown.points for shown in Skill.load(model).demonstrations],
         np.array([messages.from_point(message.point) for message in feed.tracked])[-WARM_UP:],
         forecast_messages.from_path(paths[0])[1][:, :3],

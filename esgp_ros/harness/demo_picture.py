@@ -11,7 +11,7 @@ from scipy.spatial import ConvexHull
 from scipy.stats import chi2
 
 from esgp_ros.arrays import Array
-from esgp_ros.harness.demo import Outcome
+from esgp_ros.harness.demo import DemoResult
 
 _Style = dict[str, Any]
 _CM = 100.0
@@ -23,7 +23,7 @@ _TRUTH: _Style = {"color": "#1c1f24", "linewidth": 1.5, "linestyle": (0, (4, 2))
 _SEEN: _Style = {"color": "#e8590c", "edgecolor": "white", "linewidth": 0.6, "zorder": 5}
 
 
-def draw(outcome: Outcome, summary: str) -> bytes:
+def draw(outcome: DemoResult, summary: str) -> bytes:
     """As a PNG."""
     figure = Figure(figsize=(10, 4.7), dpi=110)
     grid = figure.add_gridspec(
@@ -49,7 +49,7 @@ def draw(outcome: Outcome, summary: str) -> bytes:
     return png.getvalue()
 
 
-def _draw_side_view(axes: Axes, outcome: Outcome) -> None:
+def _draw_side_view(axes: Axes, outcome: DemoResult) -> None:
     for number, shown in enumerate(outcome.demonstrations):
         label = None if number else f"{len(outcome.demonstrations)} demonstrations"
         axes.plot(*_CM * shown[:, _SIDE_VIEW].T, label=label, **_TAUGHT)
@@ -65,7 +65,7 @@ def _draw_side_view(axes: Axes, outcome: Outcome) -> None:
     axes.autoscale_view()
 
 
-def _swept_ellipses(outcome: Outcome) -> list[Array]:
+def _swept_ellipses(outcome: DemoResult) -> list[Array]:
     """The outline around each two successive 95% ellipses."""
     variances, directions = np.linalg.eigh(outcome.covariance[:, _SIDE_VIEW][:, :, _SIDE_VIEW])
     radii = np.sqrt(chi2.ppf(0.95, 2) * np.maximum(variances, 1e-12))
@@ -77,7 +77,7 @@ def _swept_ellipses(outcome: Outcome) -> list[Array]:
     return [pair[ConvexHull(pair).vertices] for pair in pairs]
 
 
-def _draw_coordinate(axes: Axes, outcome: Outcome, axis: int) -> None:
+def _draw_coordinate(axes: Axes, outcome: DemoResult, axis: int) -> None:
     def curve(points: Array, first: int = 0) -> tuple[Array, Array]:
         return (first + np.arange(len(points))) / outcome.rate, _CM * points[:, axis]
 

@@ -24,7 +24,7 @@ from esgp_ros.harness.process import NodeProcess
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.conversions.messages import nanoseconds
-from esgp_ros.sim.reaches import Demonstrator
+from esgp_ros.sim.reaches import ReachStyle
 from esgp_ros.sim.stereo_rig import RATE, SyntheticRig
 
 SOAK_FRAMES = 100_000
@@ -41,7 +41,7 @@ def run(settings: BenchSettings) -> list[Row]:
     if unknown := sorted(set(settings.methods) - set(parts)):
         raise EsgpError(f"there is no method {unknown[0]!r}; choose from {', '.join(parts)}")
     rng = np.random.default_rng(0)
-    reaches = [Demonstrator.random(rng).reach(rng, RATE) for _ in range(_TEACHERS + 3)]
+    reaches = [ReachStyle.random(rng).reach(rng, RATE) for _ in range(_TEACHERS + 3)]
     skill, shown = Skill.learn(reaches[:_TEACHERS], rate=RATE), reaches[_TEACHERS:]
     rig = SyntheticRig.watching(np.vstack(reaches))
     rows = []

@@ -70,7 +70,7 @@ def _learned(
     flat = [units.flatten_motion(motion) for motion in central]
     if settings.rhythmic:
         return units, learning.learn_periodic(flat, settings.seed), None
-    learner = learning.Learner(
+    learner = learning.ModelTrainer(
         flat, units.arm, units.is_observed, settings.seed, settings.latent_input, parameters
     )
     if not fit:

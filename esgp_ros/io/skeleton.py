@@ -13,7 +13,7 @@ from esgp_ros.errors import EsgpError
 
 
 @dataclass(frozen=True, eq=False)
-class Joint:
+class SkeletonJoint:
     name: str
     parent: int  # the index of an earlier joint, or -1 for a root
     offset: Array  # (3,) from the parent, in the parent's frame
@@ -37,7 +37,7 @@ class Joint:
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    joints: tuple[Joint, ...]  # parents first; a limb's tip is a joint named "<parent>_end"
+    joints: tuple[SkeletonJoint, ...]  # parents first; a limb's tip is a joint named "<parent>_end"
 
     @property
     def channels(self) -> list[str]:

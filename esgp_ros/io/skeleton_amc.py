@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-from esgp_ros.io.skeleton import Joint, Skeleton, SkeletonMotion, read_lines, read_numbers
+from esgp_ros.io.skeleton import Skeleton, SkeletonJoint, SkeletonMotion, read_lines, read_numbers
 
 # A block of an ASF file: the words that follow each keyword.
 _Block: TypeAlias = dict[str, list[str]]
@@ -102,18 +102,20 @@ def _bones(lines: list[list[str]]) -> dict[str, _Block]:
     return {" ".join(block.get("name", [])): block for block in blocks}
 
 
-def _root(block: _Block, path: str) -> Joint:
+def _root(block: _Block, path: str) -> SkeletonJoint:
     where = f"{path}, :root"
     start = [
         read_numbers(block.get(key, ["0"] * 3), 3, where) for key in ("position", "orientation")
     ]
     if np.any(start):
         raise EsgpError(f"{where}: only a position and an orientation of 0 0 0 are supported")
-    return Joint("root", -1, np.zeros(3), _channels(block.get("order", []), "tr", where), False)
+    return SkeletonJoint(
+        "root", -1, np.zeros(3), _channels(block.get("order", []), "tr", where), False
+    )
 
 
 def _tree(
-    root: Joint,
+    root: SkeletonJoint,
     bones: dict[str, _Block],
     children: dict[str, list[str]],
     in_radians: bool,
@@ -128,12 +130,14 @@ def _tree(
             raise EsgpError(f"{path}: the hierarchy names {name!r} twice, or it has no bone data")
         bone, where = bones.pop(name), f"{path}, bone {name}"
         channels = _channels(bone.get("dof", []), "r", where)
-        joints.append(Joint(name, parent, offset, channels, False, _axes(bone, in_radians, where)))
+        joints.append(
+            SkeletonJoint(name, parent, offset, channels, False, _axes(bone, in_radians, where))
+        )
         tip = read_numbers(bone.get("direction", []), 3, f"{where}, direction")
         tip *= read_numbers(bone.get("length", []), 1, f"{where}, length")
         waiting += [(child, len(joints) - 1, tip) for child in reversed(children[name])]
         if not children[name]:
-            joints.append(Joint(f"{name}_end", len(joints) - 1, tip))
+            joints.append(SkeletonJoint(f"{name}_end", len(joints) - 1, tip))
     if bones:
         raise EsgpError(f"{path}: the hierarchy leaves out the bone {min(bones)!r}")
     return Skeleton(tuple(joints))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from esgp_ros.errors import EsgpError
-from esgp_ros.io.skeleton import Joint, Skeleton, SkeletonMotion, read_lines, read_numbers
+from esgp_ros.io.skeleton import Skeleton, SkeletonJoint, SkeletonMotion, read_lines, read_numbers
 
 _CHANNELS = {
     f"{axis}{kind}": f"{letter}{axis}"
@@ -45,7 +45,7 @@ class _Hierarchy:
     def __init__(self, path: str, lines: list[tuple[int, list[str]]]) -> None:
         self._path, self._where = path, path
         self._words = deque((number, word) for number, words in lines for word in words)
-        self._joints: list[Joint] = []
+        self._joints: list[SkeletonJoint] = []
         self._open: list[int] = []
 
     def skeleton(self) -> Skeleton:
@@ -77,7 +77,9 @@ class _Hierarchy:
         parent = self._open[-1] if self._open else -1
         self._open.append(len(self._joints))
         self._joints.append(
-            Joint(f"{self._joints[parent].name}_end" if is_tip else name, parent, np.zeros(3))
+            SkeletonJoint(
+                f"{self._joints[parent].name}_end" if is_tip else name, parent, np.zeros(3)
+            )
         )
 
     def _channel(self) -> str:

@@ -8,7 +8,7 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.objects import Objects
 from esgp_ros.geometry.space import Kind
-from esgp_ros.live.course import Course
+from esgp_ros.live.remaining_plan import RemainingPlan
 from esgp_ros.live.sightings import shift
 
 # Within so many metres of a contact the gripper may hide part of the object, which shifts its
@@ -33,13 +33,13 @@ class Contact(NamedTuple):
         return math.dist(place[:3], self.tool) < reach + _HIDDEN_SHIFT
 
 
-def unreached(course: Course, played: int, objects: Objects) -> dict[str, Contact]:
-    """The contacts that are still to come after `played` points of `course`."""
-    columns, contacts = course.space.columns(Kind.POSITION)[:3], {}
-    tool = course.plan.points[max(played - 1, 0), columns]
-    for name, seconds in course.whole.contacts.items():
-        if (step := seconds / course.period) > course.steps[played]:
-            point = course.whole.points[:, columns].take(round(step) - 1, axis=0, mode="clip")
+def unreached(remaining: RemainingPlan, played: int, objects: Objects) -> dict[str, Contact]:
+    """The contacts that are still to come after `played` points of `remaining`."""
+    columns, contacts = remaining.space.columns(Kind.POSITION)[:3], {}
+    tool = remaining.plan.points[max(played - 1, 0), columns]
+    for name, seconds in remaining.whole.contacts.items():
+        if (step := seconds / remaining.period) > remaining.steps[played]:
+            point = remaining.whole.points[:, columns].take(round(step) - 1, axis=0, mode="clip")
             contacts[name] = Contact(step, point, objects[name], tool)
     return contacts
 

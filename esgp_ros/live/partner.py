@@ -13,7 +13,7 @@ from esgp_ros.arrays import finite_array
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.geometry import angles
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.live.course import shifted
+from esgp_ros.live.remaining_plan import shifted
 from esgp_ros.live.stream import Reading
 
 # The marker under which the learner records a partner's channels.

@@ -1,4 +1,4 @@
-"""A plan that is being played, and that changes course with the request and the scene."""
+"""A plan that is being played, and that changes with the request and the scene."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from esgp_ros.geometry.objects import Objects
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.plan import Plan
 from esgp_ros.live.contacts import heeded, unreached
-from esgp_ros.live.course import Course
+from esgp_ros.live.remaining_plan import RemainingPlan
 from esgp_ros.live.reports import (
     NO_RUN,
     WAITS_FOR_APPROACH,
@@ -69,14 +69,14 @@ class Playback:
         self._played = self._silent_ticks = self._unchanged_ticks = 0
         self._is_led = self._is_offered = self._has_begun = False
         start = planner.start
-        whole = Course.of(planner.plan(request, objects), start.point, start.space)
+        whole = RemainingPlan.of(planner.plan(request, objects), start.point, start.space)
         self._period, self._origin = whole.period, start.time
         self._adopt(self._cleared(whole, request), start.time)
 
     @property
     def point(self) -> Array:
         """Where it has got to."""
-        point: Array = self._course.plan.points[max(self._played - 1, 0)]
+        point: Array = self._remaining.plan.points[max(self._played - 1, 0)]
         return point
 
     @property
@@ -116,8 +116,8 @@ class Playback:
             self._silent_ticks += 1
             if self._silent_ticks * self._period > _PATIENCE:
                 self.state = GeneratorState.STOPPED
-            return min(self._played, len(self._course) - 1) if self._is_led else None
-        if self._played == len(self._course):
+            return min(self._played, len(self._remaining) - 1) if self._is_led else None
+        if self._played == len(self._remaining):
             self.state = GeneratorState.FINISHED
             return None
         self._played, self._has_begun = self._played + 1, True
@@ -153,8 +153,8 @@ class Playback:
         """What is left, for a new run whose times count from `time`. Raises if it cannot be."""
         rest = copy(self)
         rest._origin, rest._fixed = time, self._fixed | set(self._scene.given)
-        rest._adopt(self._course.after(max(self._played - 1, 0)), time)
-        ahead = unreached(rest._course, 0, self.objects)
+        rest._adopt(self._remaining.after(max(self._played - 1, 0)), time)
+        ahead = unreached(rest._remaining, 0, self.objects)
         self._scene.check_known(name for name, one in ahead.items() if not one.may_be_hidden)
         given = self._scene.given_anew({name: self.objects[name] for name in ahead})
         rest._change(self._request, {**rest._real_moves(), **given})
@@ -166,7 +166,7 @@ class Playback:
 
     def _note_progress(self, report: ExecutorReport) -> None:
         steps = (self._origin + report.elapsed - self.stamped.time) / self._period
-        self._played = min(max(math.floor(steps + 0.01), 0), len(self._course))
+        self._played = min(max(math.floor(steps + 0.01), 0), len(self._remaining))
         self._has_begun |= self._played > 0
 
     def _heed_scene(self) -> None:
@@ -178,21 +178,21 @@ class Playback:
 
     def _real_moves(self) -> Objects:
         """The new places of the objects that have moved, and not by the tool's doing."""
-        ahead = unreached(self._course, self._played, self.objects)
+        ahead = unreached(self._remaining, self._played, self.objects)
         moves = self._scene.moved({name: self.objects[name] for name in ahead.keys() - self._fixed})
         moving = self._last_moves if self._unchanged_ticks * self._period < _SETTLING else {}
-        return heeded(moves, ahead, self._course.steps[self._junction], moving)
+        return heeded(moves, ahead, self._remaining.steps[self._junction], moving)
 
     @property
     def _junction(self) -> int:
         """The first step that a change may alter."""
         is_moving = (self._is_led or self._is_offered) and self.state is GeneratorState.PLAYING
         ahead = self._played + is_moving * math.ceil(_COMMITTED / self._period)
-        return min(max(ahead, self._course.kept), len(self._course))
+        return min(max(ahead, self._remaining.kept), len(self._remaining))
 
     def _change(self, request: Request, moves: Objects) -> None:
-        played, old, new = min(self._played, len(self._course) - 1), self._request, request
-        course = rest = self._course.after(played)
+        played, old, new = min(self._played, len(self._remaining) - 1), self._request, request
+        remaining = rest = self._remaining.after(played)
         junction = self._junction - played
         objects = {**self.objects, **moves} if moves else self.objects
         if moves or not new.gives_same_plan(old, self.skill):
@@ -204,25 +204,25 @@ class Playback:
             is_timed = old.settings.horizon or new.settings.horizon or new.settings.via
             stretch = old.settings.speed / new.settings.speed
             fades = has_new_aim or new.settings.via != old.settings.via
-            course = rest.switched(
+            remaining = rest.switched(
                 whole, junction, None if has_new_aim and not is_timed else stretch, fades
             )
         elif rest.blocking(self._scene.all_obstacles()):
-            course = replace(rest, kept=junction)
-        course = self._cleared(course, new)
+            remaining = replace(rest, kept=junction)
+        remaining = self._cleared(remaining, new)
         self._request, self.objects = new, objects
-        if course is not rest:
+        if remaining is not rest:
             self._last_moves = moves
-            self._adopt(course, self.stamped.time + played * self._period + _STAMP_STEP)
+            self._adopt(remaining, self.stamped.time + played * self._period + _STAMP_STEP)
 
-    def _cleared(self, course: Course, request: Request) -> Course:
+    def _cleared(self, remaining: RemainingPlan, request: Request) -> RemainingPlan:
         obstacles = self._scene.all_obstacles()
         if obstacles:
-            asked = request.steering(course.space, 1 / self._period, self._planner.seen)
-            course = course.clear_of(obstacles, asked)
+            asked = request.steering(remaining.space, 1 / self._period, self._planner.seen)
+            remaining = remaining.clear_of(obstacles, asked)
         self._obstacles = obstacles
-        return course
+        return remaining
 
-    def _adopt(self, course: Course, time: float) -> None:
-        self._course, self._played, self._unchanged_ticks = course, 0, 0
-        self.stamped = StampedMotion(time, course.plan, course.space)
+    def _adopt(self, remaining: RemainingPlan, time: float) -> None:
+        self._remaining, self._played, self._unchanged_ticks = remaining, 0, 0
+        self.stamped = StampedMotion(time, remaining.plan, remaining.space)

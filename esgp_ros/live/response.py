@@ -13,9 +13,9 @@ from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.forecast import Status
 from esgp_ros.imitation.plan import Plan
 from esgp_ros.live import taught
-from esgp_ros.live.course import FADE_SPEED, rows_of, shifted
 from esgp_ros.live.live_motion import LiveMotion
 from esgp_ros.live.metric import Metric
+from esgp_ros.live.remaining_plan import FADE_SPEED, rows_of, shifted
 from esgp_ros.live.stamped_motion import StampedMotion
 
 # Seconds in which a difference between two plans falls by a factor e, and metres left of it.

@@ -17,7 +17,7 @@ from esgp_ros.live.smooth_path import SLOW, SmoothPath, Stop, likeness
 
 
 @dataclass(frozen=True)
-class _Shares:
+class _Thresholds:
     """The thresholds, as ratios, so that they serve motions of any size and pace."""
 
     arrived: float = 0.03  # of a motion's extent: the very place
@@ -32,7 +32,7 @@ class _Shares:
     wandering: float = 3.0  # of the straight distance: a motion that makes for nowhere
 
 
-_SHARES = _Shares()
+_SHARES = _Thresholds()
 
 
 class Role(str, Enum):

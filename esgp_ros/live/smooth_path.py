@@ -1,4 +1,4 @@
-"""The course of the hand or arm without its noise, for judging where a motion went."""
+"""The path of the hand or arm without its noise, for judging where a motion went."""
 
 from typing import NamedTuple
 

@@ -12,7 +12,7 @@ from esgp_ros.core.latent.latent_map import LatentMap
 from esgp_ros.model import keypoints, planning, readout, smoothing, variations
 from esgp_ros.model.curves import running_sum, smoothstep, squared_norm
 from esgp_ros.model.density import student_density
-from esgp_ros.model.features import Echo, Features
+from esgp_ros.model.features import EchoState, Features
 from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.protocol import Target
 from esgp_ros.model.readout import Latent, Prefixes, Readout
@@ -167,7 +167,7 @@ class PointToPointMotion:
     """
 
     model: PointToPoint
-    echo: Echo
+    echo: EchoState
     hand: KalmanState
     meter: NoiseMeter
     start: Array | None

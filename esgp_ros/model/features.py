@@ -27,7 +27,7 @@ _BIAS, _SETTLING_STEPS = 0.5, 30
 _LATENT_LENGTH = 0.5
 
 
-class Echo(NamedTuple):
+class EchoState(NamedTuple):
     """What is remembered of one motion or, with a leading axis on each field, of many.
 
     The hand has been near `spot` for the last `still` (1,) steps. It set off `age` (1,) steps ago,
@@ -107,16 +107,16 @@ class Features:
             latent_map,
         )
 
-    def begin(self, point: Array) -> Echo:
+    def begin(self, point: Array) -> EchoState:
         inputs = self._inputs(point, point)
         drive = inputs @ self.input_weights + self.bias
         neurons = np.tanh(drive)
         for _ in range(_SETTLING_STEPS):
             neurons = np.tanh(neurons @ self.weights + drive)
         zero = np.zeros((*point.shape[:-1], 1))
-        return Echo(neurons, inputs, point, point, zero, zero, inputs[..., self._held_inputs])
+        return EchoState(neurons, inputs, point, point, zero, zero, inputs[..., self._held_inputs])
 
-    def step(self, echo: Echo, point: Array) -> Echo:
+    def step(self, echo: EchoState, point: Array) -> EchoState:
         is_still = np.square(point - echo.spot).sum(axis=-1, keepdims=True) <= self.rest_radius**2
         still, inputs = (echo.still + 1) * is_still, self._inputs(point, echo.position)
         drive = echo.neurons @ self.weights + inputs @ self.input_weights + self.bias
@@ -127,9 +127,9 @@ class Features:
             age = age + (age >= is_still) * is_awake
             held = np.where(age < self.holds, inputs.take(self._held_inputs, -1), held)
         spot = np.where(is_still, echo.spot, point)
-        return Echo(echo.neurons + change, inputs, point, spot, still, age, held)
+        return EchoState(echo.neurons + change, inputs, point, spot, still, age, held)
 
-    def of(self, echo: Echo) -> Array:
+    def of(self, echo: EchoState) -> Array:
         """ψ (..., p), in length scales."""
         features: Array = np.concatenate([echo.neurons, echo.inputs, echo.held], -1) * self.scales
         if self.latent_map is None:
@@ -140,13 +140,13 @@ class Features:
     def at_steps(self, paths: Array, steps: Array) -> Array:
         """ψ (k m, p) along `paths` (k, n, d), each at its own row of whole `steps` (k, m)."""
         echo = self.begin(paths[:, 0])
-        kept = Echo(*(np.empty((*steps.shape, *field.shape[1:])) for field in echo))
+        kept = EchoState(*(np.empty((*steps.shape, *field.shape[1:])) for field in echo))
         for step in range(steps.max() + 1):
             echo = self.step(echo, paths[:, step]) if step else echo
             rows, columns = np.nonzero(steps == step)
             for store, field in zip(kept, echo, strict=True):
                 store[rows, columns] = field[rows]
-        return self.of(Echo(*(field.reshape(steps.size, *field.shape[2:]) for field in kept)))
+        return self.of(EchoState(*(field.reshape(steps.size, *field.shape[2:]) for field in kept)))
 
     @cached_property
     def _held_inputs(self) -> Array:

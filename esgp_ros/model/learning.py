@@ -36,7 +36,7 @@ class Learned(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Learner:
+class ModelTrainer:
     """Of a model of `motions` that end, or of one that lacks some of them."""
 
     motions: Sequence[Array]
@@ -81,7 +81,7 @@ class Learner:
         return PointToPoint.trained(*takes, own, *axes, self._latent_map, parameters, self.seed)
 
 
-def learn_point_to_point(learner: Learner) -> Learned:
+def learn_point_to_point(learner: ModelTrainer) -> Learned:
     checked = [
         trials(blind, learner.motions[index])
         for blind, _, left_out in learner.folds()

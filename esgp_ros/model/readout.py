@@ -13,7 +13,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
-from esgp_ros.core.sparse import InducingPoints, Posterior
+from esgp_ros.core.sparse import InducingPoints, SparsePosterior
 from esgp_ros.model.curves import main_axes, squared_norm
 from esgp_ros.model.features import Features
 from esgp_ros.model.parameters import Parameters
@@ -61,7 +61,7 @@ class Readout:
     inducing: InducingPoints
     knots: Array
     future_weights: Array
-    latents: Posterior
+    latents: SparsePosterior
     prefixes: Prefixes
     stages: int
     axes: Array
@@ -152,7 +152,7 @@ def train(
     return Readout(inducing, knots, weights, latents, prefixes, parameters.stages, axes)
 
 
-def _staged(basis: Array, inducing: InducingPoints, latents: Posterior, stages: int) -> Array:
+def _staged(basis: Array, inducing: InducingPoints, latents: SparsePosterior, stages: int) -> Array:
     """`basis` (..., b), then its linear part times a hat function of progress for each stage.
 
     Early on, velocity tells where a partner is heading. Later it only tells of a sensor's glitches.

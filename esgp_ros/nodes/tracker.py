@@ -14,7 +14,7 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.objects import object_topic
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
-from esgp_ros.nodes.common.frames import Frames, FrameSettings
+from esgp_ros.nodes.common.frames import FrameLookup, FrameSettings
 from esgp_ros.nodes.conversions.camera_messages import to_image
 from esgp_ros.nodes.conversions.messages import (
     nanoseconds,
@@ -69,7 +69,7 @@ class Tracker(EsgpNode):
         self._settings = self.declare(TrackerSettings)
         make_detectors(self._settings)  # A misnamed marker is told now, not when frames come.
         frame_settings = self.declare(FrameSettings)
-        self._frames, self._frame = Frames(self, frame_settings), frame_settings.frame
+        self._frames, self._frame = FrameLookup(self, frame_settings), frame_settings.frame
         self._camera_frame = self._cameras.camera_frame
         self._tracker: StereoTracker | None = None
         self._infos: dict[int, CameraInfo] = {}

@@ -14,13 +14,13 @@ _USUAL_START = np.array([0.05, -0.2, 0.04])
 
 
 @dataclass(frozen=True, eq=False)
-class Demonstrator:
+class ReachStyle:
     start: Array  # (3,)
     arc: Array  # (3,) how far the hand swings from the straight line, half-way
     duration: float
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Demonstrator":
+    def random(cls, rng: np.random.Generator) -> "ReachStyle":
         start = _USUAL_START + rng.normal(size=3) * [0.04, 0.03, 0.008]
         arc = np.array([0.05, 0.0, 0.13]) + rng.normal(size=3) * [0.015, 0.0, 0.015]
         return cls(start, arc, 2.0 * float(np.exp(0.05 * rng.normal())))

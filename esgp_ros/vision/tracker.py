@@ -21,7 +21,7 @@ from esgp_ros.vision.settings import TrackerSettings
 from esgp_ros.vision.stereo import StereoRig
 from esgp_ros.vision.tracking.marker import MarkerTracker, Outcome
 from esgp_ros.vision.tracking.matching import NO_CROSSING, Match
-from esgp_ros.vision.tracking.pairing import LEFT, RIGHT, SIDES, Frame, Pairer, pair_stamp
+from esgp_ros.vision.tracking.pairing import LEFT, RIGHT, SIDES, CameraFrame, Pairer, pair_stamp
 
 __all__ = ["LEFT", "RIGHT", "MarkerPose", "StereoObservation", "StereoTracker", "TrackerSettings"]
 
@@ -167,12 +167,12 @@ class StereoTracker:
         objects = {name: own for name, marker in names.items() if (own := seen[marker])}
         return StereoObservation(stamp, tuple(sightings[: len(self.settings.markers)]), objects)
 
-    def _in_pixels(self, pair: tuple[Frame, Frame]) -> list[Outcome]:
+    def _in_pixels(self, pair: tuple[CameraFrame, CameraFrame]) -> list[Outcome]:
         first, *others = self._markers
         given = [[Feature(frame.content)] for frame in pair]
         return [first.take(pair, given), *(own.take(pair, ([], [])) for own in others)]
 
-    def _in_images(self, pair: tuple[Frame, Frame]) -> list[Outcome]:
+    def _in_images(self, pair: tuple[CameraFrame, CameraFrame]) -> list[Outcome]:
         self._images = [frame.content for frame in pair]
         tags = [self._tags.detect(image) for image in self._images] if self._tags else []
         return [

@@ -25,7 +25,7 @@ def server(tmp_path, monkeypatch):
     )
     server.served = served
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    source = downloads.Source(
+    source = downloads.RemoteFile(
         "owner/name", "abc", "a folder/walk.bvh", hashlib.sha256(CONTENT).hexdigest()
     )
     monkeypatch.setattr(downloads, "SERVER", f"http://127.0.0.1:{server.server_port}")

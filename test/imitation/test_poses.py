@@ -71,10 +71,10 @@ def test_quaternion_maths_agrees_with_scipy():
 
 
 def test_the_covariance_is_of_small_turns_about_the_frames_axes():
-    chart = Normalization.around([NEW], SPACE)
-    here, nudge = chart.flatten_motion(NEW)[-1:], 1e-6 * np.arange(1, 8)
-    before, after = chart.points(here)[0], chart.points(here + nudge)[0]
+    units = Normalization.around([NEW], SPACE)
+    here, nudge = units.flatten_motion(NEW)[-1:], 1e-6 * np.arange(1, 8)
+    before, after = units.points(here)[0], units.points(here + nudge)[0]
     turn = (Rotation.from_quat(after[TURN]) * Rotation.from_quat(before[TURN]).inv()).as_rotvec()
     moved = np.concatenate([(after - before)[:3], turn, (after - before)[7:]])
-    covariance = chart.covariance(here, np.outer(nudge, nudge)[None])[0]
+    covariance = units.covariance(here, np.outer(nudge, nudge)[None])[0]
     np.testing.assert_allclose(covariance, np.outer(moved, moved), rtol=1e-3)

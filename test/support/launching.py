@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from esgp_ros.harness.launch import live, recorded, simulated
-from esgp_ros.harness.launch.arguments import Request
+from esgp_ros.harness.launch.arguments import LaunchRequest
 from esgp_ros.harness.process import NodeProcess
 
 ROOT = Path(__file__).parents[2]
@@ -23,7 +23,9 @@ def ros_arguments(folder, file, **arguments):
     """For each node that the launch file starts, its program and its ROS arguments."""
     graph = GRAPHS[file]
     assert arguments.keys() <= {own.name for own in graph.arguments}
-    request = Request(graph.arguments, {name: str(arguments[name]) for name in arguments}, ROOT)
+    request = LaunchRequest(
+        graph.arguments, {name: str(arguments[name]) for name in arguments}, ROOT
+    )
     namespace, found = request.given.get("namespace", graph.namespace), {}
     for program in graph.programs(request):
         words = ["-r", f"__ns:=/{namespace}"]

@@ -7,7 +7,7 @@ import numpy as np
 from esgp_ros import Skill
 from esgp_ros.geometry.space import Space
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.sim.reaches import Demonstrator
+from esgp_ros.sim.reaches import ReachStyle
 
 RATE = 20.0
 TABLE = Space.position("table")
@@ -15,7 +15,7 @@ TABLE = Space.position("table")
 
 def reach(person):
     rng = np.random.default_rng(person)
-    return Demonstrator.random(rng).reach(rng, RATE)
+    return ReachStyle.random(rng).reach(rng, RATE)
 
 
 def sweep(person):

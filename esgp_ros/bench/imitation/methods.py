@@ -10,7 +10,7 @@ from esgp_ros.bench.imitation.peers.esn import esn
 from esgp_ros.bench.imitation.peers.paper_esgp import paper_esgp
 from esgp_ros.bench.imitation.peers.promp import promp
 from esgp_ros.bench.imitation.peers.templates import gmr, mean_demonstration, nearest_demonstration
-from esgp_ros.bench.imitation.peers.tuning import Forecaster, Prediction
+from esgp_ros.bench.imitation.peers.tuning import Forecaster, PeerForecast
 from esgp_ros.bench.imitation.protocol import Method
 from esgp_ros.imitation.skill import Skill
 
@@ -31,9 +31,9 @@ def _our_forecaster(
     return partial(predict, learn(motions, seed))
 
 
-def predict(skill: Skill, prefix: Array, goal: Array | None = None) -> Prediction:
+def predict(skill: Skill, prefix: Array, goal: Array | None = None) -> PeerForecast:
     forecast = skill.forecast(prefix, goal=goal)
-    return Prediction(forecast.mean, forecast.covariance, forecast.radius)
+    return PeerForecast(forecast.mean, forecast.covariance, forecast.radius)
 
 
 OURS = {

@@ -23,7 +23,7 @@ _WAYPOINT_MISS, _GOAL_MISS, _TREMOR = 0.015, 0.004, 0.0005
 
 
 @dataclass(frozen=True)
-class Task:
+class SimulatedTask:
     """`routes` are waypoints in cm, taken in turn. `start_spread` is a deviation in cm too."""
 
     taught: int
@@ -35,24 +35,24 @@ class Task:
 
 
 TASKS = {
-    "spread-2d": Task(8, 3.0, [[(-45, 10), (-22, 18), (-4, 14), (0, 0)]], start_spread=18),
-    "spread-3d": Task(
+    "spread-2d": SimulatedTask(8, 3.0, [[(-45, 10), (-22, 18), (-4, 14), (0, 0)]], start_spread=18),
+    "spread-3d": SimulatedTask(
         12, 3.5, [[(-45, 0, 25), (-20, 5, 28), (-2, 0, 14), (0, 0, 0)]], start_spread=16
     ),
-    "loops-2d": Task(
+    "loops-2d": SimulatedTask(
         7,
         5.0,
         [[(0, 0), (16, 12), (14, 28), (7, 14), (20, 0), (36, 12), (34, 28), (27, 14), (42, 0)]],
     ),
-    "knot-3d": Task(
+    "knot-3d": SimulatedTask(
         5,
         5.0,
         [[(0, 0, 0), (20, 15, 8), (35, 0, 15), (20, -12, 12), (16, 14, 8), (40, 25, 0)]],
     ),
-    "routes-2d": Task(
+    "routes-2d": SimulatedTask(
         10, 3.0, [[(0, 0), (12, 3 * side), (30, 17 * side), (55, 0)] for side in (-1, 1)]
     ),
-    "routes-3d": Task(
+    "routes-3d": SimulatedTask(
         18,
         3.5,
         [
@@ -60,9 +60,11 @@ TASKS = {
             for y, z in ((-20, 4), (20, 4), (0, 24))
         ],
     ),
-    "three-2d": Task(3, 3.5, [[(30, 35), (8, 33), (6, 21), (26, 13), (22, 1), (0, 0)]]),
-    "three-3d": Task(3, 3.0, [[(0, 0, 0), (6, 3, 18), (32, 18, 20), (40, 24, 2)]], start_spread=5),
-    "tempo-3d": Task(
+    "three-2d": SimulatedTask(3, 3.5, [[(30, 35), (8, 33), (6, 21), (26, 13), (22, 1), (0, 0)]]),
+    "three-3d": SimulatedTask(
+        3, 3.0, [[(0, 0, 0), (6, 3, 18), (32, 18, 20), (40, 24, 2)]], start_spread=5
+    ),
+    "tempo-3d": SimulatedTask(
         20,
         5.0,
         [[(0, 0, 20), (20, -12, 14), (26, -15, 0), (26, 2, 18), (30, 28, 2)]],
@@ -70,7 +72,7 @@ TASKS = {
         tempo_spread=0.4,
         pause=0.9,
     ),
-    "return-3d": Task(
+    "return-3d": SimulatedTask(
         6, 4.0, [[(0, 0, 0), (18, 2, 12), (40, 5, 10), (19, 4, 13), (1, 1, 0)]], pause=0.5
     ),
 }
@@ -87,7 +89,7 @@ def simulated(name: str, draw: str = "") -> Split:
     return Split(name, motions[: task.taught], motions[task.taught :])
 
 
-def _motion(task: Task, route: Array, random: np.random.Generator) -> Array:
+def _motion(task: SimulatedTask, route: Array, random: np.random.Generator) -> Array:
     waypoints = _missed(route, task.start_spread / 100, random)
     path = _spline(waypoints)(_FINE)
     # People take only a little longer over a longer way.

@@ -6,11 +6,18 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.paper.forecasters import TRIVIAL, Forecaster, free_run, table_one
+from esgp_ros.bench.paper.forecasters import TRIVIAL, SequenceForecaster, free_run, table_one
 from esgp_ros.bench.paper.gpdm import GPDM
 from esgp_ros.bench.paper.readouts import reservoir_baselines
 from esgp_ros.bench.paper.runner import run_tasks
-from esgp_ros.bench.paper.task import FORECAST_COLOUR, TRUTH_COLOUR, Case, Method, Outcome, Task
+from esgp_ros.bench.paper.task import (
+    FORECAST_COLOUR,
+    TRUTH_COLOUR,
+    Case,
+    ScoredAnswers,
+    Task,
+    TunedMethod,
+)
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.core.esgp import ESGP
 from esgp_ros.core.regression import GaussianProcess
@@ -55,17 +62,17 @@ class Figure8(Task):
             for size, delays in [(4, (0, 1)), (3, (0, 1)), (4, (0, 1, 2))]
         }
         self.methods = {
-            "esgp": Method({name: free_run(model) for name, model in _RESERVOIRS.items()}),
-            "esgp-paper": Method.fixed(free_run(paper)),
+            "esgp": TunedMethod({name: free_run(model) for name, model in _RESERVOIRS.items()}),
+            "esgp-paper": TunedMethod.fixed(free_run(paper)),
             **reservoir_baselines({**_RESERVOIRS, "Table I": paper}, _TAUGHT),
-            "gpdm": Method(models, 1),
+            "gpdm": TunedMethod(models, 1),
             **TRIVIAL,
         }
 
-    def measure(self, model: Forecaster, case: Case) -> Outcome:
+    def measure(self, model: SequenceForecaster, case: Case) -> ScoredAnswers:
         (answer,), (truth,) = model.answers(case), case.truths
         nrmse = np.sqrt(np.mean((answer - truth) ** 2 / truth.var(axis=0)))
-        return Outcome({"nrmse": np.array([nrmse])}, [answer])
+        return ScoredAnswers({"nrmse": np.array([nrmse])}, [answer])
 
     def draw(self, axes: Axes, case: Case, answers: list[Array]) -> None:
         axes.plot(*case.truths[0].T, color=TRUTH_COLOUR, linewidth=0.3)

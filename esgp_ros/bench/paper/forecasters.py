@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.paper.task import Case, Learner, Method
+from esgp_ros.bench.paper.task import Case, Learner, TunedMethod
 from esgp_ros.core.esgp import ESGP, FittedESGP
 from esgp_ros.core.regression import GaussianProcess
 
 BAND_SAMPLES = 24
 
 
-class Forecaster(ABC):
+class SequenceForecaster(ABC):
     @abstractmethod
     def means(self, prefixes: list[Array], steps: int) -> Array:
         """The continuation of each of several prefixes: (n_prefixes, steps, n_dims)."""
@@ -32,7 +32,7 @@ class Forecaster(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class FreeRun(Forecaster):
+class FreeRun(SequenceForecaster):
     """The paper's generative mode: each predicted mean is the next input."""
 
     model: FittedESGP
@@ -45,7 +45,7 @@ class FreeRun(Forecaster):
 
 
 @dataclass(frozen=True, eq=False)
-class Constant(Forecaster):
+class Constant(SequenceForecaster):
     point: Array | None  # None holds the last point of the prefix
 
     def means(self, prefixes: list[Array], steps: int) -> Array:
@@ -73,6 +73,6 @@ def table_one(
 
 
 TRIVIAL = {
-    "hold": Method.fixed(lambda train, seed: Constant(None), 1),
-    "mean": Method.fixed(lambda train, seed: Constant(np.vstack(train).mean(axis=0)), 1),
+    "hold": TunedMethod.fixed(lambda train, seed: Constant(None), 1),
+    "mean": TunedMethod.fixed(lambda train, seed: Constant(np.vstack(train).mean(axis=0)), 1),
 }

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.paper.forecasters import Forecaster
+from esgp_ros.bench.paper.forecasters import SequenceForecaster
 from esgp_ros.core.esgp import ESGP, FittedESGP
 from esgp_ros.core.regression import GaussianProcess
 
@@ -68,7 +68,7 @@ class Gait:
 
 
 @dataclass(frozen=True, eq=False)
-class FittedGait(Forecaster):
+class FittedGait(SequenceForecaster):
     settings: Gait
     speed: float
     posture: Array  # (n_channels,) the mean pose

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.paper.forecasters import Forecaster
+from esgp_ros.bench.paper.forecasters import SequenceForecaster
 from esgp_ros.core.evidence import gaussian_evidence, maximize
 from esgp_ros.core.gp import Posterior
 from esgp_ros.core.kernels import RBF, Gradients, Kernel, Linear, Pullback
@@ -139,7 +139,7 @@ class GPDM:
 
 
 @dataclass(frozen=True, eq=False)
-class FittedGPDM(Forecaster):
+class FittedGPDM(SequenceForecaster):
     settings: GPDM
     scaler: Scaler
     frames: Array

@@ -9,11 +9,18 @@ from scipy.interpolate import RBFInterpolator
 
 from esgp_ros.arrays import Array
 from esgp_ros.bench.imitation.datasets import RATE, rail
-from esgp_ros.bench.paper.forecasters import TRIVIAL, Forecaster, free_run, table_one
+from esgp_ros.bench.paper.forecasters import TRIVIAL, SequenceForecaster, free_run, table_one
 from esgp_ros.bench.paper.gpdm import GPDM
 from esgp_ros.bench.paper.readouts import reservoir_baselines
 from esgp_ros.bench.paper.runner import run_tasks
-from esgp_ros.bench.paper.task import FORECAST_COLOUR, TRUTH_COLOUR, Case, Method, Outcome, Task
+from esgp_ros.bench.paper.task import (
+    FORECAST_COLOUR,
+    TRUTH_COLOUR,
+    Case,
+    ScoredAnswers,
+    Task,
+    TunedMethod,
+)
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.core.esgp import ESGP
 from esgp_ros.core.regression import evenly_spaced
@@ -36,7 +43,7 @@ _TABLE_IV = {"esgp": 23.99, "ridge-esn": 43.98, "svesm": 26.84, "template": 28.4
 
 
 @dataclass(frozen=True, eq=False)
-class SkillForecaster(Forecaster):
+class SkillForecaster(SequenceForecaster):
     skill: Skill
 
     def means(self, prefixes: list[Array], steps: int) -> Array:
@@ -47,7 +54,7 @@ class SkillForecaster(Forecaster):
 
 
 @dataclass(frozen=True, eq=False)
-class Template(Forecaster):
+class Template(SequenceForecaster):
     """The demonstration that began nearest, warped onto the new start by a thin-plate spline."""
 
     motions: list[Array]
@@ -88,28 +95,28 @@ class Grasp(Task):
         self.published = {name: {"rmse": value} for name, value in _TABLE_IV.items()}
         templates = {f"radius {size} m": partial(_template, size) for size in (0.02, 0.1, 0.3)}
         self.methods = {
-            "esgp": Method.fixed(
+            "esgp": TunedMethod.fixed(
                 lambda train, seed: SkillForecaster(Skill.learn(train, rate=RATE, seed=seed))
             ),
-            "esgp-paper": Method.fixed(free_run(_PAPER)),
+            "esgp-paper": TunedMethod.fixed(free_run(_PAPER)),
             **reservoir_baselines(_RESERVOIRS, sum(map(len, self.tests[0].train))),
-            "gpdm": Method.fixed(
+            "gpdm": TunedMethod.fixed(
                 partial(_gpdm, GPDM(iterations=5 if quick else 200)),
                 1,
                 f"learns from {_GPDM_MOTIONS} demonstrations, with fixed settings",
             ),
-            "template": Method(templates, 1),
+            "template": TunedMethod(templates, 1),
             **TRIVIAL,
         }
 
-    def measure(self, model: Forecaster, case: Case) -> Outcome:
+    def measure(self, model: SequenceForecaster, case: Case) -> ScoredAnswers:
         answers = model.answers(case)
         pairs = list(zip(answers, case.truths, strict=True))
         scores = {
             metric.__name__: _CENTIMETRES * np.array([metric(*pair) for pair in pairs])
             for metric in (rmse, end_error)
         }
-        return Outcome(scores, answers)
+        return ScoredAnswers(scores, answers)
 
     def draw(self, axes: Axes, case: Case, answers: list[Array]) -> None:
         for truth, answer in zip(case.truths, answers, strict=True):
@@ -129,7 +136,7 @@ def _template(radius: float, train: list[Array], seed: int) -> Template:
     return Template(train, radius)
 
 
-def _gpdm(model: GPDM, train: list[Array], seed: int) -> Forecaster:
+def _gpdm(model: GPDM, train: list[Array], seed: int) -> SequenceForecaster:
     """Evenly spaced demonstrations are by different teachers, from different starts."""
     return model([train[index] for index in evenly_spaced(len(train), _GPDM_MOTIONS)], seed)
 

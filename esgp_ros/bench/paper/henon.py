@@ -7,11 +7,24 @@ from matplotlib.axes import Axes
 from scipy.spatial import KDTree
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.paper.forecasters import TRIVIAL, Forecaster, FreeRun, free_run, table_one
+from esgp_ros.bench.paper.forecasters import (
+    TRIVIAL,
+    FreeRun,
+    SequenceForecaster,
+    free_run,
+    table_one,
+)
 from esgp_ros.bench.paper.gpdm import GPDM
 from esgp_ros.bench.paper.readouts import reservoir_baselines
 from esgp_ros.bench.paper.runner import run_tasks
-from esgp_ros.bench.paper.task import FORECAST_COLOUR, TRUTH_COLOUR, Case, Method, Outcome, Task
+from esgp_ros.bench.paper.task import (
+    FORECAST_COLOUR,
+    TRUTH_COLOUR,
+    Case,
+    ScoredAnswers,
+    Task,
+    TunedMethod,
+)
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.core.esgp import ESGP
 from esgp_ros.core.regression import GaussianProcess
@@ -81,14 +94,14 @@ class Henon(Task):
         models = {f"prefix of {count}": replace(gpdm, prefix_frames=count) for count in (2, 3, 10)}
         ours = {name: free_run(model, MeanOfRollouts) for name, model in _RESERVOIRS.items()}
         self.methods = {
-            "esgp": Method(ours),
-            "esgp-paper": Method.fixed(free_run(_PAPER)),
+            "esgp": TunedMethod(ours),
+            "esgp-paper": TunedMethod.fixed(free_run(_PAPER)),
             **reservoir_baselines({**_RESERVOIRS, "Table I": _PAPER}, n_taught),
-            "gpdm": Method(models, 1, f"learns from the last {gpdm.most_frames} steps"),
+            "gpdm": TunedMethod(models, 1, f"learns from the last {gpdm.most_frames} steps"),
             **TRIVIAL,
         }
 
-    def measure(self, model: Forecaster, case: Case) -> Outcome:
+    def measure(self, model: SequenceForecaster, case: Case) -> ScoredAnswers:
         truth, scale = case.truths[0], case.truths[0].std(axis=0)
         errors = np.mean(np.abs(model.answers(case)[0] - truth) / scale, axis=1)
         generated = model.samples(case.shown[0], len(truth), 1)[0]
@@ -98,9 +111,9 @@ class Henon(Task):
             "valid_steps": _valid_steps(model, case),
             "attractor_kept": np.array([overlap(generated / scale, truth / scale)]),
         }
-        return Outcome(scores, [generated])
+        return ScoredAnswers(scores, [generated])
 
-    def loss(self, model: Forecaster, case: Case) -> float:
+    def loss(self, model: SequenceForecaster, case: Case) -> float:
         return -float(_valid_steps(model, case).mean())
 
     def draw(self, axes: Axes, case: Case, answers: list[Array]) -> None:
@@ -115,7 +128,7 @@ def overlap(first: Array, second: Array) -> float:
     return min(float(np.mean(KDTree(one).query(other)[0] < _TOLERANCE)) for one, other in pairs)
 
 
-def _valid_steps(model: Forecaster, case: Case) -> Array:
+def _valid_steps(model: SequenceForecaster, case: Case) -> Array:
     """From several starts along the truth, since some stretches are far easier than others."""
     whole = np.vstack([case.shown[0], case.truths[0]])
     starts = np.linspace(_WARM_UP, len(whole) - _MOST_VALID_STEPS, _STARTS).astype(int)

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.paper.forecasters import TRIVIAL, Forecaster, free_run, table_one
+from esgp_ros.bench.paper.forecasters import TRIVIAL, SequenceForecaster, free_run, table_one
 from esgp_ros.bench.paper.gpdm import GPDM
 from esgp_ros.bench.paper.readouts import reservoir_baselines
 from esgp_ros.bench.paper.runner import run_tasks
-from esgp_ros.bench.paper.task import FORECAST_COLOUR, Case, Method, Outcome, Task
+from esgp_ros.bench.paper.task import FORECAST_COLOUR, Case, ScoredAnswers, Task, TunedMethod
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.core.esgp import ESGP
 from esgp_ros.core.regression import GaussianProcess
@@ -73,14 +73,14 @@ class MackeyGlass(Task):
         gpdm = GPDM(4, delays=(0, 6, 12, 18), iterations=5 if quick else 200)
         models = {f"prefix of {count}": replace(gpdm, prefix_frames=count) for count in (3, 10)}
         self.methods = {
-            "esgp": Method({name: free_run(model) for name, model in _RESERVOIRS.items()}),
-            "esgp-paper": Method.fixed(free_run(_PAPER)),
+            "esgp": TunedMethod({name: free_run(model) for name, model in _RESERVOIRS.items()}),
+            "esgp-paper": TunedMethod.fixed(free_run(_PAPER)),
             **reservoir_baselines({**_RESERVOIRS, "Table I": _PAPER}, length),
-            "gpdm": Method(models, 1, f"learns from the last {gpdm.most_frames} steps"),
+            "gpdm": TunedMethod(models, 1, f"learns from the last {gpdm.most_frames} steps"),
             **TRIVIAL,
         }
 
-    def measure(self, model: Forecaster, case: Case) -> Outcome:
+    def measure(self, model: SequenceForecaster, case: Case) -> ScoredAnswers:
         errors = _errors(model, case, _WARM_UP, _HORIZON)
         settled = _errors(model, case, _LONG_WARM_UP, 84)[:, -1]
         scores = {
@@ -89,9 +89,9 @@ class MackeyGlass(Task):
             "nae_mean": errors.mean(axis=1),
             "nrmse84": np.sqrt(np.mean(settled**2, keepdims=True)),
         }
-        return Outcome(scores, list(errors))
+        return ScoredAnswers(scores, list(errors))
 
-    def loss(self, model: Forecaster, case: Case) -> float:
+    def loss(self, model: SequenceForecaster, case: Case) -> float:
         return float(_errors(model, case, _WARM_UP, _HORIZON).mean())
 
     def draw(self, axes: Axes, case: Case, answers: list[Array]) -> None:
@@ -106,7 +106,7 @@ def _case(taught: Array, tested: Array, warm_up: int, stride: int) -> Case:
     return Case([taught], shown, [tested[start : start + _HORIZON] for start in starts])
 
 
-def _errors(model: Forecaster, case: Case, warm_up: int, steps: int) -> Array:
+def _errors(model: SequenceForecaster, case: Case, warm_up: int, steps: int) -> Array:
     """Eq. 37 for each sequence and step."""
     means, truths = (
         model.means([each[-warm_up:] for each in case.shown], steps),

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.paper.forecasters import TRIVIAL, Forecaster, free_run, table_one
+from esgp_ros.bench.paper.forecasters import TRIVIAL, SequenceForecaster, free_run, table_one
 from esgp_ros.bench.paper.gait import Gait
 from esgp_ros.bench.paper.gpdm import GPDM
 from esgp_ros.bench.paper.readouts import reservoir_baselines
@@ -16,10 +16,10 @@ from esgp_ros.bench.paper.task import (
     FORECAST_COLOUR,
     TRUTH_COLOUR,
     Case,
-    Method,
-    Outcome,
+    ScoredAnswers,
     Task,
     Trace,
+    TunedMethod,
 )
 from esgp_ros.bench.paper.walks import TESTS, TRAINING, Walks
 from esgp_ros.bench.results import BenchSettings, Row
@@ -70,14 +70,14 @@ class Mocap(Task):
             for name, balanced in [("balanced", True), ("plain", False)]
         }
         self.methods = {
-            "esgp": Method(gaits),
-            "esgp-paper": Method.fixed(free_run(_PAPER)),
+            "esgp": TunedMethod(gaits),
+            "esgp-paper": TunedMethod.fixed(free_run(_PAPER)),
             **reservoir_baselines({**_RESERVOIRS, "Table I": _PAPER}, sum(map(len, taught))),
-            "gpdm": Method(models, 1),
+            "gpdm": TunedMethod(models, 1),
             **TRIVIAL,
         }
 
-    def measure(self, model: Forecaster, case: Case) -> Outcome:
+    def measure(self, model: SequenceForecaster, case: Case) -> ScoredAnswers:
         answers = model.answers(case)
         pairs = list(zip(answers, case.truths, strict=True))
         swings = np.array([_swing(answer) / _swing(truth) for answer, truth in pairs])
@@ -86,7 +86,7 @@ class Mocap(Task):
             "final_swing": swings,
             "walking": (swings > 0.5) & (swings < 2),
         }
-        return Outcome(scores, answers)
+        return ScoredAnswers(scores, answers)
 
     def draw(self, axes: Axes, case: Case, answers: list[Array]) -> None:
         index = case.names.index(_DRAWN)
@@ -100,7 +100,7 @@ class Mocap(Task):
         axes.set(xlim=(-0.6, 8.7), ylim=(-1.1, 0.8), aspect="equal")
         axes.set_axis_off()
 
-    def trace(self, model: Forecaster, case: Case, index: int) -> Trace:
+    def trace(self, model: SequenceForecaster, case: Case, index: int) -> Trace:
         plain = super().trace(model, case, index)
         poses = {"truth": plain.truth, "forecast": plain.forecast}
         bodies = {who: self.walks.limbs(case.names[index], each) for who, each in poses.items()}

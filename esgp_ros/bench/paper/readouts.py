@@ -10,7 +10,7 @@ from sklearn.svm import SVR
 
 from esgp_ros.arrays import Array
 from esgp_ros.bench.paper.forecasters import free_run
-from esgp_ros.bench.paper.task import Method
+from esgp_ros.bench.paper.task import TunedMethod
 from esgp_ros.core.esgp import ESGP
 from esgp_ros.core.gp import Prediction
 from esgp_ros.core.kernels import RBF
@@ -70,16 +70,16 @@ class SupportVectorReadout:
         return _Fitted(lambda rows: kernel(rows, points) @ weights + offsets, inputs, targets)
 
 
-def reservoir_baselines(reservoirs: Mapping[str, ESGP], n_points: int) -> dict[str, Method]:
+def reservoir_baselines(reservoirs: Mapping[str, ESGP], n_points: int) -> dict[str, TunedMethod]:
     """Each may take whichever of the `reservoirs` validates best with its readout."""
 
-    def method(readouts: Mapping[str, Regressor], handicap: str = "") -> Method:
+    def method(readouts: Mapping[str, Regressor], handicap: str = "") -> TunedMethod:
         pairs = product(reservoirs.items(), readouts.items())
         candidates = {
             f"{reservoir}; {name}": free_run(replace(model, readout=readout))
             for (reservoir, model), (name, readout) in pairs
         }
-        return Method(candidates, handicap=handicap)
+        return TunedMethod(candidates, handicap=handicap)
 
     machines = {
         f"C {cost:g}, ε {epsilon:g}, width {width:g}": SupportVectorReadout(cost, epsilon, width)

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.paper.task import RESERVOIRS, Learner, Method, Task
+from esgp_ros.bench.paper.task import RESERVOIRS, Learner, Task, TunedMethod
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.errors import EsgpError
 from esgp_ros.files import write_atomically
@@ -23,7 +23,7 @@ from esgp_ros.files import write_atomically
 _PANELS_WIDTH = 13.0  # inches
 
 
-class Run(NamedTuple):
+class MethodRun(NamedTuple):
     """One method with one seed, on all the cases."""
 
     scores: dict[str, Array]
@@ -46,7 +46,7 @@ def check_methods(tasks: Sequence[Task], names: Sequence[str]) -> None:
             raise EsgpError(f"this benchmark has no method {name!r}; it has {', '.join(known)}")
 
 
-def choose(task: Task, method: Method, settings: BenchSettings) -> str:
+def choose(task: Task, method: TunedMethod, settings: BenchSettings) -> str:
     """The candidate with the least loss on the task's validation cases, with the first seed."""
     names = list(method.candidates)[: 2 if settings.quick else None]
     if len(names) == 1:
@@ -56,7 +56,7 @@ def choose(task: Task, method: Method, settings: BenchSettings) -> str:
     return names[int(np.argmin(np.nan_to_num(losses, nan=np.inf)))]
 
 
-def learn_and_test(task: Task, learn: Learner, seed: int) -> tuple[list[Any], Run]:
+def learn_and_test(task: Task, learn: Learner, seed: int) -> tuple[list[Any], MethodRun]:
     """A model for each case. On one thread, so that `seconds` compares methods under any load."""
     models, outcomes = [], []
     with threadpool_limits(1):
@@ -70,7 +70,7 @@ def learn_and_test(task: Task, learn: Learner, seed: int) -> tuple[list[Any], Ru
         metric: np.concatenate([outcome.scores[metric] for outcome in outcomes])
         for metric in outcomes[0].scores
     }
-    return models, Run(scores, outcomes[0].answers)
+    return models, MethodRun(scores, outcomes[0].answers)
 
 
 def _run_task(task: Task, settings: BenchSettings) -> list[Row]:
@@ -85,7 +85,7 @@ def _run_task(task: Task, settings: BenchSettings) -> list[Row]:
         for seed in range(min(wanted, task.methods[name].most_seeds or wanted))
     ]
     calls = [(task, task.methods[name].candidates[chosen[name]], seed) for name, seed in plan]
-    runs: dict[str, list[Run]] = {name: [] for name in names}
+    runs: dict[str, list[MethodRun]] = {name: [] for name in names}
     for (name, _), run in zip(
         plan, _in_parallel(_test, calls, settings.jobs, task.name), strict=True
     ):
@@ -114,11 +114,11 @@ def _validate(task: Task, learn: Learner) -> float:
         return float(np.mean([task.loss(learn(case.train, 0), case) for case in task.validation]))
 
 
-def _test(task: Task, learn: Learner, seed: int) -> Run:
+def _test(task: Task, learn: Learner, seed: int) -> MethodRun:
     return learn_and_test(task, learn, seed)[1]
 
 
-def _rows(task: Task, name: str, chosen: str, runs: list[Run]) -> Iterator[Row]:
+def _rows(task: Task, name: str, chosen: str, runs: list[MethodRun]) -> Iterator[Row]:
     remarks = {"settings": chosen, "handicap": task.methods[name].handicap}
     groups = np.array([group for case in task.tests for group in case.names])
     for metric in runs[0].scores:
@@ -142,7 +142,7 @@ def _published(task: Task) -> list[Row]:
     ]
 
 
-def _plot(task: Task, runs: Mapping[str, list[Run]], path: Path) -> None:
+def _plot(task: Task, runs: Mapping[str, list[MethodRun]], path: Path) -> None:
     """A panel for each method, with the first reservoir on the first case."""
     width, height = task.panel_size
     lines = math.ceil(len(runs) / (_PANELS_WIDTH // width))

@@ -18,7 +18,7 @@ _DEVIATIONS_95 = 1.96
 _CHART_STEPS, _CHART_WIDTH, _CHART_HEIGHT = 80, 4.0, 2.0
 
 
-class Frame(NamedTuple):
+class AnimationFrame(NamedTuple):
     values: dict[str, Array]  # (n_dims,) for truth, forecast, lower and upper
     lines: dict[str, Array]  # segments (n, 2, 3) that draw each of those, with z up
 
@@ -45,7 +45,7 @@ class Screening:
         return scores, (self.task.trace(*each) for turn in turns for each in turn if each)
 
 
-def frames(trace: Trace) -> Iterator[Frame]:
+def frames(trace: Trace) -> Iterator[AnimationFrame]:
     """A body is drawn as a skeleton, and anything else as a moving chart of each channel."""
     reach = _DEVIATIONS_95 * trace.deviation
     curves = {
@@ -60,7 +60,7 @@ def frames(trace: Trace) -> Iterator[Frame]:
             lines = {name: bones[step] for name, bones in trace.bodies.items()}
         else:
             lines = {name: _chart(each[: step + 1]) for name, each in heights.items()}
-        yield Frame({name: curve[step] for name, curve in curves.items()}, lines)
+        yield AnimationFrame({name: curve[step] for name, curve in curves.items()}, lines)
 
 
 def _heights(curve: Array, truth: Array) -> Array:

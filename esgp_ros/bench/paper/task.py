@@ -27,7 +27,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Method:
+class TunedMethod:
     """Of the `candidates`, which are named by their settings, validation picks one."""
 
     candidates: Mapping[str, Learner]
@@ -35,11 +35,13 @@ class Method:
     handicap: str = ""  # what it was denied to save time
 
     @classmethod
-    def fixed(cls, learn: Learner, most_seeds: int | None = None, handicap: str = "") -> "Method":
+    def fixed(
+        cls, learn: Learner, most_seeds: int | None = None, handicap: str = ""
+    ) -> "TunedMethod":
         return cls({"": learn}, most_seeds, handicap)
 
 
-class Outcome(NamedTuple):
+class ScoredAnswers(NamedTuple):
     scores: dict[str, Array]  # each metric, for each sequence
     answers: list[Array]  # what the figure draws
 
@@ -63,12 +65,12 @@ class Task(ABC):
     published: Mapping[str, Mapping[str, float]]  # by method, then metric
     tests: list[Case]
     validation: list[Case]  # made of training data alone
-    methods: dict[str, Method]
+    methods: dict[str, TunedMethod]
     panel_size = (3.2, 2.6)  # inches
     channels: Sequence[str]  # of a trace
 
     @abstractmethod
-    def measure(self, model: Any, case: Case) -> Outcome: ...
+    def measure(self, model: Any, case: Case) -> ScoredAnswers: ...
 
     def loss(self, model: Any, case: Case) -> float:
         """What settings are chosen by."""

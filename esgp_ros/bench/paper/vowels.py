@@ -16,7 +16,7 @@ from esgp_ros.bench.downloads import data_file
 from esgp_ros.bench.paper.forecasters import table_one
 from esgp_ros.bench.paper.hmm import MixtureHMM
 from esgp_ros.bench.paper.runner import run_tasks
-from esgp_ros.bench.paper.task import Case, Method, Outcome, Task, Trace
+from esgp_ros.bench.paper.task import Case, ScoredAnswers, Task, Trace, TunedMethod
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.core.classifier import DivergenceClassifier, StateClassifier
 from esgp_ros.core.regression import GaussianProcess
@@ -76,16 +76,16 @@ class Vowels(Task):
             for moments, weight in product((8, 5), (2.0, 4.0))
         }
         self.methods = {
-            "esgp": Method(ours),
-            "esgp-paper": Method.fixed(_by_divergence),
+            "esgp": TunedMethod(ours),
+            "esgp-paper": TunedMethod.fixed(_by_divergence),
             "ghmm": _hmms([np.inf]),
             "shmm": _hmms([5.0, 15.0]),
-            "mean": Method.fixed(_by_nearest_mean, 1),
+            "mean": TunedMethod.fixed(_by_nearest_mean, 1),
         }
 
-    def measure(self, model: Scorer, case: Case) -> Outcome:
+    def measure(self, model: Scorer, case: Case) -> ScoredAnswers:
         chosen = model(case.shown).argmax(axis=1)
-        return Outcome({"error_rate": chosen != case.truths[0]}, [chosen])
+        return ScoredAnswers({"error_rate": chosen != case.truths[0]}, [chosen])
 
     def loss(self, model: Scorer, case: Case) -> float:
         """Errors are too few to choose by, so near misses count too: the loss of the margins."""
@@ -126,12 +126,12 @@ def _by_divergence(train: Labelled, seed: int) -> Scorer:
     return DivergenceClassifier(model).fit(*train).scores
 
 
-def _hmms(freedoms: list[float]) -> Method:
+def _hmms(freedoms: list[float]) -> TunedMethod:
     candidates = {
         f"ν {freedom:g}, prior of {prior:g} frames": partial(_by_hmms, freedom, prior)
         for freedom, prior in product(freedoms, (20.0, 200.0))
     }
-    return Method(candidates, _HMM_SEEDS, f"{_HMM_SEEDS} seeds at most")
+    return TunedMethod(candidates, _HMM_SEEDS, f"{_HMM_SEEDS} seeds at most")
 
 
 def _by_hmms(freedom: float, prior_frames: float, train: Labelled, seed: int) -> Scorer:

@@ -11,7 +11,7 @@ from esgp_ros.core.latent.assignments import Sweep, gibbs_sweep
 from esgp_ros.core.latent.augmented import Kinds, augmented, best_kind, refit
 from esgp_ros.core.latent.gating import Gate
 from esgp_ros.core.latent.projected import Projected
-from esgp_ros.core.latent.regimes import Split
+from esgp_ros.core.latent.regimes import Partition
 
 ROUNDS = 10
 CHOOSING_ROUND = 6  # Before the labels have settled, the jump would call for a rough kernel.
@@ -37,7 +37,7 @@ class Border(NamedTuple):
 
 
 def trace_border(
-    split: Split, kinds: Kinds, inputs: Array, targets: Array, rng: np.random.Generator
+    split: Partition, kinds: Kinds, inputs: Array, targets: Array, rng: np.random.Generator
 ) -> Border:
     """Let the gate be the labels' prior, and the targets' verdict on each label teach the gate."""
     labels, fit, _ = split

@@ -22,7 +22,7 @@ KEPT_DRAWS = 4  # From each chain, to predict with. Each holds a Cholesky factor
 
 
 @dataclass(frozen=True)
-class Diagnostics:
+class ChainDiagnostics:
     """How the chains went after their warm-up."""
 
     hmc_acceptance: float  # the mean chance of a move of the hyperparameters
@@ -30,7 +30,7 @@ class Diagnostics:
     r_hat: float  # the largest split R̂ of a hyperparameter: near 1 when the chains agree
 
     @classmethod
-    def of(cls, chains: list[list[State]]) -> "Diagnostics":
+    def of(cls, chains: list[list[State]]) -> "ChainDiagnostics":
         states = [state for chain in chains for state in chain]
         positions = np.array([[state.position for state in chain] for chain in chains])
         return cls(
@@ -43,7 +43,7 @@ class Diagnostics:
 @dataclass(frozen=True, eq=False)
 class FittedMixtureGP:
     draws: tuple[Experts, ...]
-    diagnostics: Diagnostics
+    diagnostics: ChainDiagnostics
     units: Units
 
     def predict(self, X: ArrayLike) -> Prediction:
@@ -76,7 +76,7 @@ class MixtureGP(AugmentedSettings):
             for _ in range(self.chains)
         ]
         draws = [draw for chain in chains for draw in _draws(chain, sampler, gate, problem, rng)]
-        return FittedMixtureGP(tuple(draws), Diagnostics.of(chains), problem.units)
+        return FittedMixtureGP(tuple(draws), ChainDiagnostics.of(chains), problem.units)
 
 
 def _draws(

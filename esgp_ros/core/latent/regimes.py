@@ -23,7 +23,7 @@ DISAGREEMENT_COST = 0.5  # In nats, for two points that are each other's neighbo
 SURVIVORS = (5, 4, 3, 3)  # The splits that go into each round.
 
 
-class Split(NamedTuple):
+class Partition(NamedTuple):
     labels: Array  # (n_points,) booleans
     fit: Hyperparameters  # of a kernel over the inputs and the label
     score: float  # the log evidence, less the cost of the border
@@ -31,20 +31,20 @@ class Split(NamedTuple):
 
 def find_splits(
     stationary: Hyperparameters, inputs: Array, targets: Array, rng: np.random.Generator
-) -> list[Split]:
+) -> list[Partition]:
     """Ways to part the points into two regimes, the best first."""
     stationary = stationary._replace(noise=max(stationary.noise, MIN_NOISE))
     links = _neighbour_links(inputs / np.exp(stationary.kernel.parameters[1:]))
 
-    def fitted(labels: Array, kernel: Kernel, noise: float) -> Split:
+    def fitted(labels: Array, kernel: Kernel, noise: float) -> Partition:
         fit = refit(kernel, noise, augmented(inputs, labels), targets, iterations=6)
         border = labels @ links @ ~labels
-        return Split(labels, fit, fit.log_evidence - DISAGREEMENT_COST * border)
+        return Partition(labels, fit, fit.log_evidence - DISAGREEMENT_COST * border)
 
     def prior_odds(index: int, labels: Array) -> float:
         return DISAGREEMENT_COST * float(links[index] @ (2 * labels - 1))
 
-    def improved(split: Split) -> Split:
+    def improved(split: Partition) -> Partition:
         labels, (kernel, noise, _), _ = split
         for _ in range(2):
             labels = gibbs_sweep(kernel, noise, inputs, targets, labels, rng, prior_odds).labels
@@ -58,9 +58,9 @@ def find_splits(
     return _ranked(splits)
 
 
-def _ranked(splits: list[Split]) -> list[Split]:
+def _ranked(splits: list[Partition]) -> list[Partition]:
     """The best first, and each way to part the points only once."""
-    distinct: dict[bytes, Split] = {}
+    distinct: dict[bytes, Partition] = {}
     for split in sorted(splits, key=lambda split: -split.score):
         distinct.setdefault((split.labels ^ split.labels[0]).tobytes(), split)
     return list(distinct.values())

@@ -12,7 +12,7 @@ from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from esgp_ros.harness.launch.arguments import Request
+from esgp_ros.harness.launch.arguments import LaunchRequest
 from esgp_ros.harness.launch.program import Graph, Program
 
 
@@ -27,7 +27,7 @@ def describe(graph: Graph) -> LaunchDescription:
 def _nodes(context: Any, graph: Graph) -> list[Node]:
     share, scratch = Path(get_package_share_directory("esgp_ros")), Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    request = Request(graph.arguments, context.launch_configurations, share)
+    request = LaunchRequest(graph.arguments, context.launch_configurations, share)
     return [
         Node(
             package="esgp_ros",

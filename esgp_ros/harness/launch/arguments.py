@@ -30,7 +30,7 @@ CONFIG = Argument("config", "your parameter file, for any of the nodes")
 _WANTED: dict[object, str] = {switch: "true or false", int: "a whole number", float: "a number"}
 
 
-class Request:
+class LaunchRequest:
     """What a user asks for: the launch arguments that are not empty, and the parameter file."""
 
     def __init__(self, declared: Iterable[Argument], texts: Mapping[str, str], share: Path) -> None:

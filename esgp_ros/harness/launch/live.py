@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from esgp_ros.harness.launch.arguments import CONFIG, Argument, Request, switch, words
+from esgp_ros.harness.launch.arguments import CONFIG, Argument, LaunchRequest, switch, words
 from esgp_ros.harness.launch.program import Graph, Program
 from esgp_ros.harness.launch.source_choice import load, parameters_for
 
@@ -26,30 +26,32 @@ _ARGUMENTS = [
 ]
 
 
-def _imitate(request: Request) -> list[Program]:
+def _imitate(request: LaunchRequest) -> list[Program]:
     model, defaults, frame = request.value("generator", "model"), {}, ""
     if model:
         library = load(model)
         defaults, frame = parameters_for(library, request, "tool_pose"), library.space.frame
     generator = _listener(request, "generator", ["model", "mode"], defaults)
-    return [generator, *_helpers(request, generator, frame)]
+    return [generator, *_optional_nodes(request, generator, frame)]
 
 
-def _teach(request: Request) -> list[Program]:
+def _teach(request: LaunchRequest) -> list[Program]:
     # The model may not exist yet, so the generator gets it from the learner.
     generator = _listener(request, "generator", ["mode"], {})
     learner = _listener(request, "learner", ["model", "skill", "train_after"], {})
-    return [generator, learner, *_helpers(request, learner, "")]
+    return [generator, learner, *_optional_nodes(request, learner, "")]
 
 
-def _listener(request: Request, node: str, own: list[str], defaults: dict[str, Any]) -> Program:
+def _listener(
+    request: LaunchRequest, node: str, own: list[str], defaults: dict[str, Any]
+) -> Program:
     chosen = request.chosen(*own, "source", "gripper", "partner", "use_sim_time")
     if objects := request.given.get("objects"):
         chosen["objects"] = [entry.partition("=")[0].strip() for entry in objects]
     return Program(node, chosen, defaults, [node], request.chosen("obstacles"))
 
 
-def _helpers(request: Request, listener: Program, frame: str) -> list[Program]:
+def _optional_nodes(request: LaunchRequest, listener: Program, frame: str) -> list[Program]:
     """The tracker, the executor and the viewer, as far as they are wanted."""
     given, clock, programs = request.given, request.chosen("use_sim_time"), []
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from esgp_ros.harness.launch.arguments import Argument, Request, parameters_in
+from esgp_ros.harness.launch.arguments import Argument, LaunchRequest, parameters_in
 
 # ROS merges the sections that share a key, and then applies them in order of first appearance, so
 # a later file can lose to an earlier one. These keys match every node, and no user writes them.
@@ -24,7 +24,7 @@ class Program:
     remappings: Mapping[str, str] = field(default_factory=dict)
     ends_the_launch: bool = False
 
-    def parameter_files(self, request: Request, scratch: Path) -> list[str]:
+    def parameter_files(self, request: LaunchRequest, scratch: Path) -> list[str]:
         """In their order. Those that are not the user's are written into `scratch`."""
         defaults: dict[str, Any] = {}
         for name in self.shipped:
@@ -44,7 +44,7 @@ class Graph:
     """
 
     arguments: Sequence[Argument]
-    programs: Callable[[Request], list[Program]]
+    programs: Callable[[LaunchRequest], list[Program]]
     unattended: bool = False
     namespace: str = ""
 

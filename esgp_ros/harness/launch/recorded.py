@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import partial
 
 from esgp_ros.geometry.objects import object_topic
-from esgp_ros.harness.launch.arguments import CONFIG, Argument, Request, switch
+from esgp_ros.harness.launch.arguments import CONFIG, Argument, LaunchRequest, switch
 from esgp_ros.harness.launch.program import Graph, Program
 from esgp_ros.harness.launch.source_choice import load, parameters_for
 
@@ -22,7 +22,7 @@ _ARGUMENTS = [
 ]
 
 
-def _programs(request: Request, is_scored: bool = False) -> list[Program]:
+def _programs(request: LaunchRequest, is_scored: bool = False) -> list[Program]:
     tracked, model = request.given.get("tracker", False), request.given.get("model")
     programs = [Program("tracker", _REPLAYED, shipped=["tracker", "replay"])] if tracked else []
     playing, awaited = {"cameras": tracked}, [request.value("replay", "wait_for") or ""]

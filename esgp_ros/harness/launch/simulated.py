@@ -1,6 +1,6 @@
 """The graph of the simulator's scenes."""
 
-from esgp_ros.harness.launch.arguments import CONFIG, Argument, Request
+from esgp_ros.harness.launch.arguments import CONFIG, Argument, LaunchRequest
 from esgp_ros.harness.launch.program import Graph, Program
 from esgp_ros.sim.catalogue import config_name
 from esgp_ros.sim.settings import ShowSettings
@@ -8,7 +8,7 @@ from esgp_ros.sim.settings import ShowSettings
 _SHOW = [Argument(own.name, own.help, read=type(own.default)) for own in ShowSettings.declared()]
 
 
-def _programs(request: Request) -> list[Program]:
+def _programs(request: LaunchRequest) -> list[Program]:
     chosen = {
         "simulator": request.chosen(*(own.name for own in _SHOW)),
         "generator": request.chosen("mode"),

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from esgp_ros.geometry.space import Kind, Space
-from esgp_ros.harness.launch.arguments import Request
+from esgp_ros.harness.launch.arguments import LaunchRequest
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live.partner import as_sensed, parts_of
 
@@ -14,7 +14,7 @@ def load(model: str) -> SkillLibrary:
 
 
 def parameters_for(
-    library: SkillLibrary, request: Request, robots_pose: str, tracked: bool = False
+    library: SkillLibrary, request: LaunchRequest, robots_pose: str, tracked: bool = False
 ) -> dict[str, Any]:
     """Those with which a generator or a scorer hears the model's channels.
 

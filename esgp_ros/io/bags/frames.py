@@ -13,7 +13,7 @@ from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io.bags.bag import TF_TYPES, Bag
 from esgp_ros.io.bags.storage import Stored
-from esgp_ros.io.bags.topics import Samples, frame_name, header_stamp, pose
+from esgp_ros.io.bags.topics import StampedRows, frame_name, header_stamp, pose
 from esgp_ros.io.recording import Track, check_sample_count, listed
 from esgp_ros.io.repair import interpolated, repaired
 
@@ -30,7 +30,7 @@ class FrameTree:
         self._bag, self._source = bag, bag.path
         self._parents: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
-        self._links: dict[str, Samples] = {}
+        self._links: dict[str, StampedRows] = {}
         self._moving: set[str] = set()
         self._adopted: set[str] = set()
         for stored, child, link in self._transforms():
@@ -94,7 +94,7 @@ class FrameTree:
 
     def _read_links(self, children: Sequence[str]) -> None:
         check_sample_count(max((self._counts[child] for child in children), default=0))
-        new = {child: Samples(7) for child in children if child not in self._links}
+        new = {child: StampedRows(7) for child in children if child not in self._links}
         for stored, child, link in self._transforms() if new else ():
             if child in new:
                 values = pose(link.transform.translation, link.transform.rotation)

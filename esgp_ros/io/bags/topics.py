@@ -53,7 +53,7 @@ _VALUES: dict[str, Callable[[Any], list[float]]] = {
 TYPES = (*_VALUES, JOINT_STATE)
 
 
-class Samples:
+class StampedRows:
     """Stamped rows of numbers, kept compactly: as lists they would take five times the memory."""
 
     def __init__(self, width: int) -> None:
@@ -97,7 +97,7 @@ def read_topic(bag: Bag, topic: str) -> Track:
     kind = bag.topics[topic].type
     check_sample_count(bag.topics[topic].messages)
     space = _space(bag, topic)
-    samples, frames = Samples(len(space.names)), set()
+    samples, frames = StampedRows(len(space.names)), set()
     for stored in bag.stored([topic]):
         message = bag.decode(stored)
         frames.add(frame_name(message.header.frame_id))
@@ -110,7 +110,7 @@ def read_topic(bag: Bag, topic: str) -> Track:
 def read_joints(bag: Bag, topic: str) -> Track:
     """Joints go by name. An arm and its gripper often share the topic, each with its own joints."""
     check_sample_count(bag.topics[topic].messages)
-    groups: dict[tuple[str, ...], Samples] = {}
+    groups: dict[tuple[str, ...], StampedRows] = {}
     names: dict[str, None] = {}
     for stored in bag.stored([topic]):
         message = bag.decode(stored)
@@ -119,7 +119,7 @@ def read_joints(bag: Bag, topic: str) -> Track:
         values = dict(zip(message.name, message.position.tolist(), strict=False))
         group = tuple(sorted(set(message.name)))
         if group not in groups:
-            groups[group] = Samples(len(group))
+            groups[group] = StampedRows(len(group))
             names |= dict.fromkeys(message.name)
             if max(len(names), len(groups)) > MAX_CHANNELS:
                 raise EsgpError(f"{topic} has more than the limit of {MAX_CHANNELS} joints")

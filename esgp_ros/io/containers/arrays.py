@@ -16,7 +16,7 @@ from esgp_ros.io.settings import ReadSettings
 from esgp_ros.io.tables import ros
 from esgp_ros.io.tables.clocks import Clock
 from esgp_ros.io.tables.columns import Table, find_tracks, understood
-from esgp_ros.io.tables.headings import DEMO_NAMES, TIME_NAMES, Heading, Role, find, name_key
+from esgp_ros.io.tables.headings import DEMO_NAMES, TIME_NAMES, ColumnRole, Heading, find, name_key
 from esgp_ros.io.tables.renaming import Renaming
 from esgp_ros.io.tables.sheet import SAMPLE_ROWS, Cells
 from esgp_ros.io.tables.unnamed import with_guessed_names
@@ -163,7 +163,7 @@ def _unnamed(headings: Sequence[Heading], arrays: Arrays) -> list[Heading]:
     """The columns of the one array that could be the motion, if its name says nothing."""
     clocks = find(headings, TIME_NAMES + DEMO_NAMES)
     tracks = find_tracks([own for own in headings if own.is_numeric and own not in clocks])
-    measured = [own for own in tracks.values() if own.role == Role.MEASURED]
+    measured = [own for own in tracks.values() if own.role == ColumnRole.MEASURED]
     arrays_of = {own.array for own in measured} - {""}
     if len(arrays_of) != 1 or arrays.names or any(own.space.kinds[0].unit for own in measured):
         return []

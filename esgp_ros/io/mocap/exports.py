@@ -12,7 +12,7 @@ from esgp_ros.io.tables.bodies import MATRIX_AXES, body_columns
 from esgp_ros.io.tables.clocks import Clock
 from esgp_ros.io.tables.header import filled_width
 from esgp_ros.io.tables.headings import Heading
-from esgp_ros.io.tables.layout import Columns, Layout
+from esgp_ros.io.tables.layout import Columns, TableLayout
 from esgp_ros.io.tables.orientations import Form
 from esgp_ros.io.tables.sheet import MISSING, Row, Sheet, cell_at, is_number, plain_number
 
@@ -48,7 +48,7 @@ def read_motive(sheet: Sheet, top: int) -> Recording:
         warn(sheet.path, "its coordinates are local: a bone's are in its parent's frame")
     read = sheet.reader(sheet.head.index(axes) + 1, len(axes))
     format = "OptiTrack Motive export" + ", in local coordinates" * is_local
-    return Layout(sheet.path, read, Clock(1, 1.0), tracks).recording(format, only(tracks))
+    return TableLayout(sheet.path, read, Clock(1, 1.0), tracks).recording(format, only(tracks))
 
 
 def read_vicon(sheet: Sheet) -> Recording:
@@ -74,7 +74,7 @@ def read_vicon(sheet: Sheet) -> Recording:
             own, columns = _vicon_body(name, found)
             tracks[unused_name(own, tracks)] = columns
     read = sheet.reader(header[-1][0], len(axes), _starts_vicon_section)
-    layout = Layout(sheet.path, read, Clock(0, 1 / _rate(rate[0])), tracks)
+    layout = TableLayout(sheet.path, read, Clock(0, 1 / _rate(rate[0])), tracks)
     return layout.recording(f"Vicon export of {title}", only(tracks))
 
 
@@ -114,7 +114,7 @@ def read_qualisys(sheet: Sheet, top: int) -> Recording:
     tracks = _side_by_side(zip(names, firsts, strict=True), axes, "mm")
     step = 1 / _rate(cell_at(stated.get("frequency", []), 0))
     read = sheet.reader(start, max(max(firsts) + len(axes), *map(len, rows)))
-    layout = Layout(sheet.path, read, Clock(frame, step), tracks)
+    layout = TableLayout(sheet.path, read, Clock(frame, step), tracks)
     return _promising(layout, "Qualisys export", cell_at(stated["no_of_frames"], 0))
 
 
@@ -153,11 +153,11 @@ def read_trc(sheet: Sheet, top: int) -> Recording:
         axes = ["", "", *axes]
     firsts = [(name, at) for at, name in enumerate(names[: len(axes) - 2]) if at >= 2 and name]
     tracks = _side_by_side(firsts, POSITION_AXES, stated.get("units", ""))
-    layout = Layout(sheet.path, sheet.reader(header[-1][0], len(axes)), Clock(1, 1.0), tracks)
+    layout = TableLayout(sheet.path, sheet.reader(header[-1][0], len(axes)), Clock(1, 1.0), tracks)
     return _promising(layout, "TRC marker file", stated.get("numframes", ""))
 
 
-def _promising(layout: Layout, format: str, frames: str) -> Recording:
+def _promising(layout: TableLayout, format: str, frames: str) -> Recording:
     def load(chosen: Sequence[str]) -> list[Track]:
         loaded = layout.load(chosen)
         if frames not in ("", count := str(len(loaded[0].stamps))):

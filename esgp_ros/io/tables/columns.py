@@ -14,8 +14,8 @@ from esgp_ros.io.tables.bodies import find_bodies
 from esgp_ros.io.tables.clocks import Clock, find_clock, header_stamp
 from esgp_ros.io.tables.headings import (
     DEMO_NAMES,
+    ColumnRole,
     Heading,
-    Role,
     body_and_axis,
     find,
     is_joint,
@@ -23,7 +23,7 @@ from esgp_ros.io.tables.headings import (
     role,
     stem_and_number,
 )
-from esgp_ros.io.tables.layout import Columns, Layout, ReadColumns
+from esgp_ros.io.tables.layout import Columns, ReadColumns, TableLayout
 from esgp_ros.io.tables.motion import motion_tracks
 from esgp_ros.io.tables.renaming import Renaming
 
@@ -74,7 +74,7 @@ def understood(table: Table, renaming: Renaming, unit: str) -> Recording:
         note = "; left out unless selected" if name in left_out else ""
         told |= {column: text + note for column, text in _meanings(name, columns).items()}
     return replace(
-        Layout(table.path, table.read, clock, tracks, demo).recording(table.format, default),
+        TableLayout(table.path, table.read, clock, tracks, demo).recording(table.format, default),
         others=others,
         columns={_label(own): told.get(own.column, "no numbers") for own in table.headings},
         groups=_groups(tracks),
@@ -95,7 +95,9 @@ def find_tracks(
         ]
     role_of = {heading.column: role(heading, all_words) for heading in headings}
     placed = {
-        own.column for own in headings if role_of[own.column] in (Role.MEASURED, Role.COMMAND)
+        own.column
+        for own in headings
+        if role_of[own.column] in (ColumnRole.MEASURED, ColumnRole.COMMAND)
     }
     lower = [replace(own, name=lower_case(own.name)) for own in headings if own.column in placed]
     angle = unit if unit in units.RADIANS else ""

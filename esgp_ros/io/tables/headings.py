@@ -58,7 +58,7 @@ _COMMAND = re.compile(
 _JOINT = re.compile(r"joint| (?:jnt|qpos|axis q) | (?:q|q d|j|a|axis|rax) \d+ ")
 
 
-class Role(str, Enum):
+class ColumnRole(str, Enum):
     """Each value is what `esgp inspect` calls it."""
 
     MEASURED = ""
@@ -110,24 +110,24 @@ def find(headings: Sequence[Heading], keys: Sequence[str]) -> list[Heading]:
     return [heading for key in keys for own, heading in keyed if own == key]
 
 
-def role(heading: Heading, all_words: Collection[str]) -> Role:
+def role(heading: Heading, all_words: Collection[str]) -> ColumnRole:
     """`all_words` are those of the whole table, where `tx` beside `fx` is a torque."""
     words = heading.words
     rates = list(_RATE.finditer(words))
     # In `force_sensor/pose/x`, the later word says what the column holds.
     if rates and not _PLACE.search(words, rates[-1].end()):
-        return Role.RATE
+        return ColumnRole.RATE
     if re.search(r"/|s\^-", heading.unit) or heading.unit in units.EFFORTS:
-        return Role.RATE
+        return ColumnRole.RATE
     if {"fx", "x"} <= {*all_words} and re.search(" t[xyz] $", words):
-        return Role.RATE
+        return ColumnRole.RATE
     if heading.unit in units.SECONDS or (_STAMP.search(words) and heading.rises):
-        return Role.STAMP
+        return ColumnRole.STAMP
     if _SPREAD.search(words) or (_STATUS.search(words) and not body_and_axis(heading.name)[1]):
-        return Role.STATUS
+        return ColumnRole.STATUS
     # Alone, a target may be a thing to reach for.
     is_target = " target " in words and "actual" in all_words
-    return Role.COMMAND if is_target or _COMMAND.search(words) else Role.MEASURED
+    return ColumnRole.COMMAND if is_target or _COMMAND.search(words) else ColumnRole.MEASURED
 
 
 def is_joint(heading: Heading) -> bool:

@@ -14,7 +14,7 @@ from esgp_ros.geometry.space import Space
 from esgp_ros.io import units
 from esgp_ros.io.recording import Recording, Track, describe, listed, warn
 from esgp_ros.io.tables.clocks import NO_STAMP, Clock
-from esgp_ros.io.tables.headings import Heading, Role
+from esgp_ros.io.tables.headings import ColumnRole, Heading
 from esgp_ros.io.tables.orientations import Orientation
 from esgp_ros.io.tables.sheet import Cells
 
@@ -37,7 +37,7 @@ class Columns:
     stamp: Clock | None = None
     frame: int | None = None
     labels: Sequence[int] = ()
-    role: Role = Role.MEASURED
+    role: ColumnRole = ColumnRole.MEASURED
 
     @property
     def array(self) -> str:
@@ -73,7 +73,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """In a `sparse` table the tracks take turns, so a row that is empty for one is no gap in it."""
 
     path: Path

@@ -12,7 +12,7 @@ from esgp_ros.io.tables.bodies import find_bodies
 from esgp_ros.io.tables.clocks import Clock
 from esgp_ros.io.tables.columns import Table, understood
 from esgp_ros.io.tables.headings import DEMO_NAMES, Heading, name_key
-from esgp_ros.io.tables.layout import Columns, Layout
+from esgp_ros.io.tables.layout import Columns, TableLayout
 from esgp_ros.io.tables.renaming import Renaming
 from esgp_ros.io.tables.sheet import SAMPLE_ROWS, Sheet, cell_at, sample
 
@@ -69,7 +69,7 @@ def read_plotjuggler(table: Table) -> Recording:
         topic: _with_header(columns, fields, f"{topic.lower()}/header/", 1.0)
         for topic, columns in tracks.items()
     }
-    layout = Layout(table.path, table.read, Clock(time), tracks, sparse=True)
+    layout = TableLayout(table.path, table.read, Clock(time), tracks, sparse=True)
     return layout.recording("PlotJuggler export", only(motions or tracks))
 
 
@@ -103,7 +103,7 @@ def read_rostopic(sheet: Sheet, top: int, renaming: Renaming, unit: str) -> Reco
             columns = replace(columns, labels=[column_of[f"{path}.child_frame_id"]])
         name = unused_name(child or path, named)
         named[name], paths[path] = columns, [name]
-    layout = Layout(sheet.path, read, Clock(column_of["%time"], 1e-9), named)
+    layout = TableLayout(sheet.path, read, Clock(column_of["%time"], 1e-9), named)
     return replace(layout.recording(format, only(named)), groups=paths)
 
 

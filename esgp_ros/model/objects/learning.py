@@ -6,7 +6,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.model.calibration import trials
-from esgp_ros.model.learning import Learned, Learner
+from esgp_ros.model.learning import Learned, ModelTrainer
 from esgp_ros.model.normalization import Normalization
 from esgp_ros.model.objects.fitting import Fit
 from esgp_ros.model.objects.frames import Frames
@@ -22,7 +22,7 @@ def centred(fit: Fit, motions: Sequence[Array]) -> list[Array]:
 
 
 def learn_with_objects(
-    learner: Learner, fit: Fit, motions: Sequence[Array], units: Normalization
+    learner: ModelTrainer, fit: Fit, motions: Sequence[Array], units: Normalization
 ) -> tuple[Learned, Frames]:
     """`learner` has the `centred` motions. A left-out take is left out of the shares too."""
     times = learner.alignment.times

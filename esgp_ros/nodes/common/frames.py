@@ -23,7 +23,7 @@ class FrameSettings(Settings):
             raise EsgpError("transform is set, so frame must name the frame that it leads to")
 
 
-class Frames:
+class FrameLookup:
     """A fixed transform serves one source frame only, the first that asks for it."""
 
     def __init__(self, node: EsgpNode, settings: FrameSettings) -> None:

@@ -19,7 +19,7 @@ from esgp_ros.live.stream import Reading
 from esgp_ros.live.timeline import Timeline
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode
-from esgp_ros.nodes.common.frames import Frames, FrameSettings
+from esgp_ros.nodes.common.frames import FrameLookup, FrameSettings
 from esgp_ros.nodes.common.gripper import Gripper
 from esgp_ros.nodes.conversions import messages
 from esgp_ros.settings import Settings, setting
@@ -90,7 +90,7 @@ class Source:
         own = node.declare(SourceSettings)
         self._settings = SourceSettings(node.declare(PartnerSettings).partner) if robot else own
         frame_settings = node.declare(FrameSettings)
-        self.frames: Frames = robot.frames if robot else Frames(node, frame_settings)
+        self.frames: FrameLookup = robot.frames if robot else FrameLookup(node, frame_settings)
         self._frame = frame_settings.frame
         self._heard_own_joints = False
         self._gripper = Gripper(node, self._settings.gripper) if self._settings.gripper else None

@@ -13,8 +13,8 @@ from esgp_ros.vision.detection.features import Feature
 from esgp_ros.vision.settings import TrackerSettings
 from esgp_ros.vision.stereo import PIXEL_NOISE, StereoRig
 from esgp_ros.vision.tracking.matching import MOSTLY_HIDDEN, Match, match_features
-from esgp_ros.vision.tracking.pairing import LEFT, Frame, moved_back, pair_stamp
-from esgp_ros.vision.tracking.track import COASTING, Track
+from esgp_ros.vision.tracking.pairing import LEFT, CameraFrame, moved_back, pair_stamp
+from esgp_ros.vision.tracking.track import COASTING, MarkerTrack
 from esgp_ros.vision.tracking.tracks import PATIENCE, MarkerTracks, ObjectTracks
 
 NOISE_WINDOW, NOISE_WARM_UP = 100, 10
@@ -34,7 +34,7 @@ class MarkerTracker:
         self._settings = replace(settings, marker_diameter=0.0) if is_object else settings
         self._tracks = (ObjectTracks if is_object else MarkerTracks)(settings.max_speed)
         self._errors: deque[float] = deque(maxlen=NOISE_WINDOW)
-        self._pair: Sequence[Frame] = ()
+        self._pair: Sequence[CameraFrame] = ()
         self._searched_at = 0
         self._coloured: Array | None = None  # where the left image had the colour at that search
 
@@ -52,10 +52,10 @@ class MarkerTracker:
     def mistaken_until(self) -> float:
         return self._tracks.mistaken_until
 
-    def take(self, pair: Sequence[Frame], features: Features) -> Outcome:
+    def take(self, pair: Sequence[CameraFrame], features: Features) -> Outcome:
         return self._update(pair, features, *self._match(pair, features))
 
-    def look(self, pair: Sequence[Frame], detector: ColourDetector) -> Outcome:
+    def look(self, pair: Sequence[CameraFrame], detector: ColourDetector) -> Outcome:
         """Look near the followed ball for its own colour. Search everywhere only if need be."""
         stamp, track = pair_stamp(pair), self._tracks.followed
         images = [frame.content for frame in pair]
@@ -85,7 +85,7 @@ class MarkerTracker:
         return outcome
 
     def _may_have_rival(
-        self, stamp: int, track: Track, detector: ColourDetector, image: Array
+        self, stamp: int, track: MarkerTrack, detector: ColourDetector, image: Array
     ) -> bool:
         """A search is slow, so it waits for the colour to turn up somewhere new."""
         if self._tracks.is_settled(stamp):
@@ -95,7 +95,7 @@ class MarkerTracker:
             self._coloured, image, track.colours[LEFT], track.last.left
         )
 
-    def _match(self, pair: Sequence[Frame], features: Features) -> tuple[list[Match], str]:
+    def _match(self, pair: Sequence[CameraFrame], features: Features) -> tuple[list[Match], str]:
         """The later camera's features are first moved back to the earlier stamp."""
         stamp, focal_length, aligned = pair_stamp(pair), self._rig.left.matrix[0, 0], []
         for side, frame in enumerate(pair):
@@ -108,7 +108,7 @@ class MarkerTracker:
         return match_features(self._rig, aligned[0], aligned[1], self._settings)
 
     def _update(
-        self, pair: Sequence[Frame], features: Features, matches: list[Match], obstacle: str
+        self, pair: Sequence[CameraFrame], features: Features, matches: list[Match], obstacle: str
     ) -> Outcome:
         self._pair, self.features = pair, features
         new, doubt = self._tracks.update(pair_stamp(pair), matches, self.pixel_noise)
@@ -119,7 +119,7 @@ class MarkerTracker:
 
 def _look_near(
     detector: ColourDetector,
-    track: Track,
+    track: MarkerTrack,
     stamp: int,
     side: int,
     image: Array,

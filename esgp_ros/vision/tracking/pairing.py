@@ -22,7 +22,7 @@ FASTEST, USUAL = 5.0, 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class CameraFrame:
     stamp: int
     content: Array  # a bgr8 image, or a pixel (2,)
     interval: float = np.inf  # seconds since this camera's last frame
@@ -33,11 +33,11 @@ class Pairer:
 
     def __init__(self, max_skew: float) -> None:
         self._max_skew = max_skew
-        self._waiting: list[deque[Frame]] = [deque() for _ in SIDES]
+        self._waiting: list[deque[CameraFrame]] = [deque() for _ in SIDES]
         self._latest: dict[int, int] = {}
 
-    def add(self, side: int, stamp: int, content: Array) -> tuple[Frame, Frame] | None:
-        frame = Frame(stamp, content, self._interval(side, stamp))
+    def add(self, side: int, stamp: int, content: Array) -> tuple[CameraFrame, CameraFrame] | None:
+        frame = CameraFrame(stamp, content, self._interval(side, stamp))
         own, others = self._waiting[side], self._waiting[1 - side]
         partner = min(others, key=lambda other: abs(other.stamp - stamp), default=None)
         if partner is None or not self._belong_together(frame, partner):
@@ -61,13 +61,13 @@ class Pairer:
         self._latest[side] = stamp
         return (stamp - last) / 1e9 if last is not None and stamp > last else np.inf
 
-    def _belong_together(self, one: Frame, other: Frame) -> bool:
+    def _belong_together(self, one: CameraFrame, other: CameraFrame) -> bool:
         # Well past half a period, the true partner is the next frame, or was lost.
         limit = min(self._max_skew, 0.6 * one.interval, 0.6 * other.interval)
         return abs(one.stamp - other.stamp) / 1e9 <= limit
 
 
-def pair_stamp(pair: Sequence[Frame]) -> int:
+def pair_stamp(pair: Sequence[CameraFrame]) -> int:
     """The earlier of the two, or the left if they are as good as one."""
     left, right = (frame.stamp for frame in pair)
     return right if (left - right) / 1e9 > SAME_INSTANT else left

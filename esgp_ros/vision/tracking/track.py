@@ -21,7 +21,7 @@ MOTION_PIXELS = 5.0  # the same, for a very small marker
 COVERED, RETURNED = 0.2, 0.5
 
 
-class Track:
+class MarkerTrack:
     def __init__(self, stamp: int, match: Match) -> None:
         self.history = deque([(stamp, match)], maxlen=HISTORY)
         self.colours = [own.colour for own in match.features]  # each camera has its own

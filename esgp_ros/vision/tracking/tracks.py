@@ -16,7 +16,7 @@ from collections.abc import Sequence
 
 from esgp_ros.vision.detection.features import Feature
 from esgp_ros.vision.tracking.matching import Match
-from esgp_ros.vision.tracking.track import COASTING, Track
+from esgp_ros.vision.tracking.track import COASTING, MarkerTrack
 
 UNCLEAR = "nothing is clearly the marker"
 AMBIGUOUS = "several things look like the marker"
@@ -33,11 +33,11 @@ LOST_TRACK_PENALTY = 0.03  # metres
 
 class MarkerTracks:
     def __init__(self, max_speed: float) -> None:
-        self.followed: Track | None = None
+        self.followed: MarkerTrack | None = None
         self.mistaken_until = -math.inf  # the points up to this stamp were of a still look-alike
         self._has_followed_motion = False
         self._max_speed = max_speed
-        self._others: list[Track] = []
+        self._others: list[MarkerTrack] = []
         self._given_until = -math.inf
 
     def continues(self, stamp: int, match: Match, pixel_noise: float) -> bool:
@@ -50,7 +50,7 @@ class MarkerTracks:
         own = self.followed
         return own is not None and own.rest(stamp) <= PATIENCE and own.best_quality >= CLEAR
 
-    def contenders(self, stamp: int) -> list[Track]:
+    def contenders(self, stamp: int) -> list[MarkerTrack]:
         """The things that were in view just now, and would take over if they moved."""
         recent = [own for own in self._others if own.is_recent(stamp)]
         return [own for own in recent if own.quality >= self._bar(own, stamp)]
@@ -88,7 +88,7 @@ class MarkerTracks:
             if track.admits(stamp, match, self._reach(track, stamp), pixel_noise)
         ]
         used: set[Feature] = set()
-        seen: set[Track] = set()
+        seen: set[MarkerTrack] = set()
         for _, track, match in sorted(options, key=lambda option: option[0]):
             if track not in seen and _claim(match, used):
                 track.extend(stamp, match)
@@ -96,14 +96,14 @@ class MarkerTracks:
         for track in tracks:
             track.streak = track.streak + 1 if track in seen else 0
         best_first = sorted(matches, key=lambda match: -match.quality * match.agreement)
-        self._others += [Track(stamp, match) for match in best_first if _claim(match, used)]
+        self._others += [MarkerTrack(stamp, match) for match in best_first if _claim(match, used)]
 
-    def _reach(self, track: Track, stamp: int) -> float:
+    def _reach(self, track: MarkerTrack, stamp: int) -> float:
         """Only the marker is looked for elsewhere after it was lost."""
         is_sought = track is self.followed or track.is_recent(stamp)
         return self._max_speed * track.age(stamp) if is_sought else 0.0
 
-    def _cost(self, track: Track, stamp: int, match: Match) -> float:
+    def _cost(self, track: MarkerTrack, stamp: int, match: Match) -> float:
         distance = math.dist(match.point, track.expected(stamp)[0])
         return distance + (0.0 if track.is_visible else LOST_TRACK_PENALTY)
 
@@ -118,7 +118,7 @@ class MarkerTracks:
         others.sort(key=lambda own: (own.age(stamp), -own.quality))
         self._others = others[:MAX_OTHERS]
 
-    def _takes_over(self, other: Track, stamp: int) -> bool:
+    def _takes_over(self, other: MarkerTrack, stamp: int) -> bool:
         followed, frames = self.followed, other.streak
         is_moving = other.rest(stamp) <= COASTING and _has_lasted(other)
         if is_moving and other.quality >= self._bar(other, stamp):
@@ -134,7 +134,7 @@ class MarkerTracks:
         is_same = followed.resembles(other.last) and other.quality >= followed.quality / MARGIN
         return lasts and (is_same or (followed.moved_at is None and other.quality >= CLEAR))
 
-    def _bar(self, other: Track, stamp: int) -> float:
+    def _bar(self, other: MarkerTrack, stamp: int) -> float:
         """The quality with which `other` takes over by moving."""
         followed = self.followed
         if followed is None or followed.moved_at is None:
@@ -145,7 +145,7 @@ class MarkerTracks:
         bar = min(followed.best_quality, CLEAR)
         return max(LIKELY, bar / MARGIN) if followed.resembles(other.last) else bar
 
-    def _follow(self, heir: Track) -> None:
+    def _follow(self, heir: MarkerTrack) -> None:
         self._others.remove(heir)
         if self.followed and self.followed.moved_at is not None:
             self._has_followed_motion = True
@@ -158,7 +158,7 @@ class MarkerTracks:
         for other in self._others:
             other.is_rival |= other.is_visible
 
-    def _has_equal(self, track: Track) -> bool:
+    def _has_equal(self, track: MarkerTrack) -> bool:
         return any(
             other.is_rival and MARGIN * other.quality > track.best_quality for other in self._others
         )
@@ -167,7 +167,7 @@ class MarkerTracks:
 class ObjectTracks(MarkerTracks):
     """An object lies still among things that move, so only its looks count."""
 
-    def _takes_over(self, other: Track, stamp: int) -> bool:
+    def _takes_over(self, other: MarkerTrack, stamp: int) -> bool:
         followed = self.followed
         if followed is None or other.quality >= MARGIN * followed.best_quality:
             return other.quality >= CLEAR
@@ -175,7 +175,7 @@ class ObjectTracks(MarkerTracks):
         return is_same and _has_lasted(other) and not (followed.is_visible or other.is_rival)
 
 
-def _has_lasted(track: Track) -> bool:
+def _has_lasted(track: MarkerTrack) -> bool:
     """The less like a marker it is, the longer it must."""
     return track.streak >= CONFIRMING_FRAMES * max(CLEAR / track.quality, 1.0) ** 2
 

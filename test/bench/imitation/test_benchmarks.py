@@ -7,7 +7,7 @@ from support.needs import need_modules
 need_modules("gmr", "movement_primitives", "pooch", "reservoirpy", "sklearn")
 
 from esgp_ros.bench.imitation.datasets import Split  # noqa: E402
-from esgp_ros.bench.imitation.peers.tuning import Prediction  # noqa: E402
+from esgp_ros.bench.imitation.peers.tuning import PeerForecast  # noqa: E402
 from esgp_ros.bench.imitation.protocol import Method, compare  # noqa: E402
 from esgp_ros.bench.imitation.recognition import probability_scores  # noqa: E402
 from esgp_ros.bench.imitation.settings import effects  # noqa: E402
@@ -28,7 +28,7 @@ def bench(data_dir, tmp_path):
 
 def test_scores_are_in_cm_and_averaged_over_motions_then_seeds():
     def learn(motions, seed):
-        return lambda prefix: Prediction(np.array([[0.01 * seed]]))
+        return lambda prefix: PeerForecast(np.array([[0.01 * seed]]))
 
     splits = [Split("a", [], [np.full((9, 1), 0.1)] * 3), Split("b", [], [np.full((9, 1), 0.5)])]
     rows = compare({"task": splits}, {"still": Method(learn, random=True)}, BenchSettings())

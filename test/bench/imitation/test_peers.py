@@ -88,7 +88,7 @@ def test_tuning_is_not_fooled_by_a_candidate_that_memorises():
     def memorise(motions):
         def recall(prefix):
             known = [path for path in motions if np.array_equal(path[: len(prefix)], prefix)]
-            return tuning.Prediction(known[0][len(prefix) :] + 1e-9 if known else prefix[-1:])
+            return tuning.PeerForecast(known[0][len(prefix) :] + 1e-9 if known else prefix[-1:])
 
         return recall
 

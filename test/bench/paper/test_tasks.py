@@ -16,7 +16,7 @@ from esgp_ros.bench.paper.forecasters import Constant  # noqa: E402
 from esgp_ros.bench.paper.mocap import Mocap  # noqa: E402
 from esgp_ros.bench.paper.runner import learn_and_test, run_tasks  # noqa: E402
 from esgp_ros.bench.paper.screening import Screening, frames  # noqa: E402
-from esgp_ros.bench.paper.task import Case, Method, Outcome, Task  # noqa: E402
+from esgp_ros.bench.paper.task import Case, ScoredAnswers, Task, TunedMethod  # noqa: E402
 from esgp_ros.bench.results import BenchSettings  # noqa: E402
 from esgp_ros.cli.main import main  # noqa: E402
 
@@ -96,10 +96,10 @@ class Guess(Task):
     def __init__(self):
         self.validation, self.tests = [Case(None, [], [1.0])], [Case(None, [], [5.0])]
         guesses = {f"near {n}": lambda train, seed, n=n: n + seed for n in (5, np.nan, 1)}
-        self.methods = {"tuned": Method(guesses), "slow": Method(guesses, 1, "one seed")}
+        self.methods = {"tuned": TunedMethod(guesses), "slow": TunedMethod(guesses, 1, "one seed")}
 
     def measure(self, model, case):
-        return Outcome({"error": np.abs(model - np.array(case.truths))}, [])
+        return ScoredAnswers({"error": np.abs(model - np.array(case.truths))}, [])
 
     def draw(self, axes, case, answers): ...
 

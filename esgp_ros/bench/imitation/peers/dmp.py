@@ -10,7 +10,13 @@ from movement_primitives.dmp import DMP, CartesianDMP
 from esgp_ros.arrays import Array
 from esgp_ros.bench.imitation.datasets import RATE
 from esgp_ros.bench.imitation.peers.templates import joining_step, mean_path, nearest
-from esgp_ros.bench.imitation.peers.tuning import Forecaster, Loss, Prediction, forecast_rmse, tuned
+from esgp_ros.bench.imitation.peers.tuning import (
+    Forecaster,
+    Loss,
+    PeerForecast,
+    forecast_rmse,
+    tuned,
+)
 from esgp_ros.evaluation.metrics import held
 from esgp_ros.geometry import quaternions
 
@@ -32,10 +38,10 @@ class PositionDMP:
         self._goal = self._mean([motion[-2:] for motion in motions])[-1]
         self._gain, self._clock_weight = gain, clock_weight
 
-    def __call__(self, prefix: Array, goal: Array | None = None) -> Prediction:
+    def __call__(self, prefix: Array, goal: Array | None = None) -> PeerForecast:
         path = self._paths[nearest(self._paths, prefix)]
         step = joining_step(path, prefix, self._clock_weight)
-        return Prediction(self._play(path, step, prefix, self._goal if goal is None else goal))
+        return PeerForecast(self._play(path, step, prefix, self._goal if goal is None else goal))
 
     def _mean(self, motions: list[Array]) -> Array:
         return mean_path(motions)

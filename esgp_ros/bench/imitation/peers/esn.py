@@ -7,7 +7,7 @@ import numpy as np
 from reservoirpy.nodes import Reservoir, Ridge
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.imitation.peers.tuning import Forecaster, Prediction, spread, tuned
+from esgp_ros.bench.imitation.peers.tuning import Forecaster, PeerForecast, spread, tuned
 from esgp_ros.evaluation.metrics import held
 
 _UNITS = 200
@@ -37,7 +37,7 @@ class EchoStateNetwork:
         steps = np.vstack([np.diff(path, axis=0) for path in paths])
         self._readout = Ridge(ridge).fit(states, steps)
 
-    def __call__(self, prefix: Array) -> Prediction:
+    def __call__(self, prefix: Array) -> PeerForecast:
         points = [self._scaled(prefix[-1])]
         self._states(self._scaled(prefix[:-1]))
         for _ in range(max(self._longest - len(prefix), 1)):
@@ -46,7 +46,7 @@ class EchoStateNetwork:
             points.append(
                 np.minimum(np.maximum(points[-1] + step, self._bounds[0]), self._bounds[1])
             )
-        return Prediction(np.array(points[1:]) * self._scale + self._centre)
+        return PeerForecast(np.array(points[1:]) * self._scale + self._centre)
 
     def _scaled(self, points: Array) -> Array:
         return np.asarray((points - self._centre) / self._scale)

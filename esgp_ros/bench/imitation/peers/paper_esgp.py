@@ -3,7 +3,7 @@
 import numpy as np
 
 from esgp_ros.arrays import Array
-from esgp_ros.bench.imitation.peers.tuning import Forecaster, Prediction
+from esgp_ros.bench.imitation.peers.tuning import Forecaster, PeerForecast
 from esgp_ros.core.esgp import ESGP
 from esgp_ros.core.regression import GaussianProcess
 
@@ -20,8 +20,8 @@ def paper_esgp(motions: list[Array], seed: int) -> Forecaster:
     ).fit(motions)
     longest = max(len(motion) for motion in motions)
 
-    def forecast(prefix: Array) -> Prediction:
+    def forecast(prefix: Array) -> PeerForecast:
         rest = model.generate(prefix, max(longest - len(prefix), 1))
-        return Prediction(rest.mean, rest.variance[..., None] * np.eye(prefix.shape[1]))
+        return PeerForecast(rest.mean, rest.variance[..., None] * np.eye(prefix.shape[1]))
 
     return forecast

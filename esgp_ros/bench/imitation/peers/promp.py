@@ -18,7 +18,7 @@ from esgp_ros.bench.imitation.peers.templates import phases
 from esgp_ros.bench.imitation.peers.tuning import (
     Forecaster,
     Loss,
-    Prediction,
+    PeerForecast,
     forecast_rmse,
     spread,
     tuned,
@@ -46,7 +46,7 @@ class ConditionedProMP:
         width = max(logs.std(ddof=1), _SMALLEST_LOG_DURATION_SPREAD)
         self._durations = np.exp(logs.mean() + width * _DURATION_DEVIATIONS)
 
-    def __call__(self, prefix: Array, goal: Array | None = None) -> Prediction:
+    def __call__(self, prefix: Array, goal: Array | None = None) -> PeerForecast:
         primitive = self.primitive
         if goal is not None:
             tolerance = (_GOAL_NOISE * self._scale) ** 2 * np.eye(self._dims)
@@ -59,7 +59,7 @@ class ConditionedProMP:
         )
         shares = softmax(evidence - _DURATION_DEVIATIONS**2 / 2)
         mean, covariance = _mixed_paths(shares, future, means, covariances)
-        return Prediction(mean + self._centre, covariance + self._noise**2 * np.eye(self._dims))
+        return PeerForecast(mean + self._centre, covariance + self._noise**2 * np.eye(self._dims))
 
 
 def promp(motions: list[Array], seed: int, loss: Loss = forecast_rmse) -> Forecaster:

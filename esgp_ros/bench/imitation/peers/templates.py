@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 from esgp_ros.arrays import Array
 from esgp_ros.bench.imitation.peers.tuning import (
     Forecaster,
-    Prediction,
+    PeerForecast,
     left_out_error,
     spread,
     tuned,
@@ -29,7 +29,7 @@ _GMR_KNOTS = 50
 def nearest_demonstration(motions: list[Array], seed: int) -> Forecaster:
     def learn(clock_weight: float, power: int, taught: list[Array]) -> Forecaster:
         return lambda prefix: _blended(
-            Prediction(taught[nearest(taught, prefix)]), clock_weight, power, prefix
+            PeerForecast(taught[nearest(taught, prefix)]), clock_weight, power, prefix
         )
 
     grid = product(_CLOCK_WEIGHTS, _FADING_POWERS)
@@ -37,7 +37,7 @@ def nearest_demonstration(motions: list[Array], seed: int) -> Forecaster:
 
 
 def mean_demonstration(motions: list[Array], seed: int) -> Forecaster:
-    return partial(_blended, Prediction(mean_path(motions)), *_best_blend(motions))
+    return partial(_blended, PeerForecast(mean_path(motions)), *_best_blend(motions))
 
 
 def gmr(motions: list[Array], seed: int) -> Forecaster:
@@ -52,7 +52,7 @@ def gmr(motions: list[Array], seed: int) -> Forecaster:
     model = GMM(best.n_components, best.weights_, best.means_, best.covariances_)
     knots = [model.condition([0], [phase]).to_mvn() for phase in phases(_GMR_KNOTS)]
     steps = mean_length(motions)
-    path = Prediction(
+    path = PeerForecast(
         stretched(np.array([knot.mean for knot in knots]), steps) * scale,
         stretched(np.array([knot.covariance for knot in knots]), steps) * scale**2,
     )
@@ -90,14 +90,14 @@ def joining_step(path: Array, prefix: Array, clock_weight: float) -> int:
 
 def _best_blend(motions: list[Array]) -> tuple[float, int]:
     def learn(clock_weight: float, power: int, taught: list[Array]) -> Forecaster:
-        return partial(_blended, Prediction(mean_path(taught)), clock_weight, power)
+        return partial(_blended, PeerForecast(mean_path(taught)), clock_weight, power)
 
     grid = list(product(_CLOCK_WEIGHTS, _FADING_POWERS))
     return min(grid, key=lambda setting: left_out_error(partial(learn, *setting), motions))
 
 
-def _blended(path: Prediction, clock_weight: float, power: int, prefix: Array) -> Prediction:
+def _blended(path: PeerForecast, clock_weight: float, power: int, prefix: Array) -> PeerForecast:
     step = joining_step(path.mean, prefix, clock_weight)
     fading = (1 - phases(len(path.mean) - step))[1:, None] ** power
     mean = path.mean[step + 1 :] + fading * (prefix[-1] - path.mean[step])
-    return Prediction(mean, None if path.covariance is None else path.covariance[step + 1 :])
+    return PeerForecast(mean, None if path.covariance is None else path.covariance[step + 1 :])

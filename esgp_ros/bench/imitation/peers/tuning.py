@@ -12,7 +12,7 @@ from esgp_ros.evaluation.metrics import Radius, rmse
 _FOLDS = 5
 
 
-class Prediction(NamedTuple):
+class PeerForecast(NamedTuple):
     """The rest of a motion. A method that says nothing of its uncertainty has no covariance."""
 
     mean: Array
@@ -20,7 +20,7 @@ class Prediction(NamedTuple):
     radius: Radius | None = None
 
 
-Forecaster: TypeAlias = Callable[..., Prediction]
+Forecaster: TypeAlias = Callable[..., PeerForecast]
 """Takes a prefix and, if it can be steered, a goal."""
 Learner: TypeAlias = Callable[[list[Array]], Forecaster]
 Loss: TypeAlias = Callable[[Forecaster, Array, Array], float]

@@ -17,7 +17,7 @@ from esgp_ros.imitation.steering import Steering
 from esgp_ros.live.metric import Metric
 from esgp_ros.model.curves import at_steps
 
-# A change of course adds at most about this speed, in m/s, and takes at least this many seconds.
+# A change of plan adds at most about this speed, in m/s, and takes at least this many seconds.
 FADE_SPEED, _SHORTEST_FADE = 0.25, 0.5
 # It takes at most this share of the way to the next grasp, so the last of that is as taught.
 _FADE_SHARE = 0.7
@@ -26,14 +26,14 @@ _SLACK = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class RemainingPlan:
     """Made by `of`.
 
     Attributes:
         whole: the plan from its start, with no detour.
         plan: what is to be played, from `start` (d,).
         steps: (n + 1,) how many steps of `whole` are done at `start`, and at each point of `plan`.
-        kept: so many of its first points are still those of an earlier course.
+        kept: so many of its first points are still those of an earlier plan.
         is_bent: whether obstacles have taken it off `whole`.
     """
 
@@ -46,7 +46,7 @@ class Course:
     is_bent: bool = False
 
     @classmethod
-    def of(cls, whole: Plan, start: Array, space: Space) -> "Course":
+    def of(cls, whole: Plan, start: Array, space: Space) -> "RemainingPlan":
         return cls(space, whole, whole, start, np.arange(len(whole.times) + 1.0))
 
     def __len__(self) -> int:
@@ -56,7 +56,7 @@ class Course:
     def period(self) -> float:
         return float(self.whole.times[0])
 
-    def after(self, count: int) -> "Course":
+    def after(self, count: int) -> "RemainingPlan":
         """Without its first points. The last one always stays."""
         count = min(count, len(self) - 1)
         return replace(
@@ -73,7 +73,9 @@ class Course:
         path = np.vstack([self.start, self.plan.points])
         return obstacles.blocking(path[:, tool_columns(self.space)])
 
-    def switched(self, whole: Plan, junction: int, stretch: float | None, fades: bool) -> "Course":
+    def switched(
+        self, whole: Plan, junction: int, stretch: float | None, fades: bool
+    ) -> "RemainingPlan":
         """Its first `junction` points, then the rest of another `whole` plan.
 
         That takes `stretch` times as long, or else is matched to the old one at their keypoints.
@@ -92,7 +94,7 @@ class Course:
         steps = np.concatenate([earlier, [done], rows + 1])
         return replace(self._joined(junction, onward, steps), whole=whole)
 
-    def clear_of(self, obstacles: Obstacles, asked: Steering) -> "Course":
+    def clear_of(self, obstacles: Obstacles, asked: Steering) -> "RemainingPlan":
         """Bent after its `kept` points. Raises if no way is clear.
 
         `asked` has the speed, and the via-points in steps of `whole`.
@@ -116,12 +118,12 @@ class Course:
         vias = tuple((float(left(step)), point) for step, point in asked.vias if step > steps[0])
         bent, origins = _bent(plan, rest.start, self.space, obstacles, replace(asked, vias=vias))
         steps = np.append(self.steps[: kept + 1], np.interp(origins, range(len(steps)), steps))
-        course = replace(self._joined(kept, bent, steps), is_bent=True)
-        if solid := course.blocking(obstacles):
+        remaining = replace(self._joined(kept, bent, steps), is_bent=True)
+        if solid := remaining.blocking(obstacles):
             raise EsgpError(f"{solid} is in the way, and too near to go round")
-        return course
+        return remaining
 
-    def _joined(self, kept: int, onward: Plan, steps: Array) -> "Course":
+    def _joined(self, kept: int, onward: Plan, steps: Array) -> "RemainingPlan":
         points = np.concatenate([self.plan.points[:kept], onward.points])
         covariance = np.concatenate([self.plan.covariance[:kept], onward.covariance])
         times = self.period * np.arange(1, len(points) + 1)
