@@ -30,13 +30,15 @@ def visits(path: Array, place: Array) -> Array:
 
 
 def prior_shares(
-    path: Array, places: Array, stops: Array, works: Array, parameters: Parameters
+    path: Array, places: Array, furthest: Array, stops: Array, works: Array, parameters: Parameters
 ) -> Array:
     """(s, j) for `path` (s, 3) and objects at `places` (j, 3).
 
+    `furthest` (s, j) is the tool's largest distance from each object in any take.
     `stops` and `works` (s,) say where the tool stops or works a gripper, and where it does both.
     """
-    anchors = _with_world(_at_objects(path, places, stops, parameters), path, works, parameters)
+    at_objects = _at_objects(path, places, furthest, stops, parameters)
+    anchors = _with_world(at_objects, path, works, parameters)
     shares = np.zeros((len(path), len(places) + 1))
     shares[:, anchors[0].frame] = 1
     for before, after in pairwise(anchors):
@@ -47,8 +49,13 @@ def prior_shares(
     return shares[:, :WORLD]
 
 
-def _at_objects(path: Array, places: Array, stops: Array, parameters: Parameters) -> list[Anchor]:
-    """An object is met where the tool stops nearest to it, or else where it all but touches it."""
+def _at_objects(
+    path: Array, places: Array, furthest: Array, stops: Array, parameters: Parameters
+) -> list[Anchor]:
+    """An object is met where the tool stops nearest to it, or else where it all but touches it.
+
+    Of two at one place, that which is near only on average gives way.
+    """
     is_home = squared_norm(path - path[0]) < _MARGIN**2
     stops = (stops | (np.arange(len(path)) == len(path) - 1)) & ~is_home
     options = []
@@ -56,7 +63,10 @@ def _at_objects(path: Array, places: Array, stops: Array, parameters: Parameters
         gap, spans = squared_norm(path - place).min() ** 0.5, visits(path, place).tolist()
         stopped = [(first, last) for first, last in spans if stops[first : last + 1].any()]
         if gap <= (parameters.reach if stopped else parameters.touch):
-            options += [(not stopped, gap, Anchor(a, b, frame)) for a, b in stopped or spans]
+            options += [
+                (not stopped, furthest[a : b + 1, frame].min(), Anchor(a, b, frame))
+                for a, b in stopped or spans
+            ]
     anchors: list[Anchor] = []
     for *_, new in sorted(options):
         if all(new.last < old.first or old.last < new.first for old in anchors):

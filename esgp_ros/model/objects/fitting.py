@@ -72,7 +72,7 @@ class Fit:
         """Without the objects and the turns that the takes do not bear out."""
         used, turning = np.ones_like(self.layouts.posed), self.layouts.posed
         frames, cost = self._frames(used, turning)
-        for index in range(len(used)):
+        for index in self._least_needed_first():
             others = np.arange(len(used)) != index
             if self.layouts.turned[index]:
                 simpler, price = self._frames(used, turning & others)
@@ -80,11 +80,25 @@ class Fit:
                     frames, cost, turning = simpler, price, turning & others
             if frames.followed[:, index].max() < 0.5:
                 used = used & others
+                frames, cost = self._frames(used, turning)
             elif not self._prior[..., index].any():
                 simpler, price = self._frames(used & others, turning)
                 if price < cost + _EVIDENCE:
                     frames, cost, used = simpler, price, used & others
         return self.refitted(used, turning)
+
+    def _least_needed_first(self) -> list[int]:
+        """With few takes, turns that play no part can together stand in for one that does."""
+        layouts = self.layouts
+        used, indices = np.ones_like(layouts.posed), np.arange(len(layouts.posed))
+
+        def need(index: int) -> tuple[bool, float]:
+            is_met = bool(self._prior[..., index].any())
+            if not (is_met and layouts.turned[index] and layouts.turned.sum() > 1):
+                return is_met, -np.inf
+            return is_met, self._frames(used, layouts.posed & (indices != index))[1]
+
+        return sorted(indices.tolist(), key=need)
 
     @cached_property
     def _prior(self) -> Array:
@@ -101,7 +115,10 @@ class Fit:
         ):
             works[first : last + 1] = keypoints.is_working(shape[first : last + 1], units.arm)
         paths = positions(units.points(shape), units.space).swapaxes(0, 1)
-        return np.stack([prior_shares(one, places, stops, works, parameters) for one in paths], 1)
+        tools, taught = positions(self.points, units.space), self.layouts.taught[..., :3]
+        gaps = np.sqrt(squared_norm(tools[:, :, :, None] - taught[:, None, None]))
+        parts = zip(paths, gaps.max(axis=0).swapaxes(0, 1), strict=True)
+        return np.stack([prior_shares(a, places, b, stops, works, parameters) for a, b in parts], 1)
 
     def _frames(self, used: Array, turning: Array) -> tuple[Frames, float]:
         """Each object is a frame that only shifts, and, if it is `turning`, one that turns too."""
@@ -146,11 +163,15 @@ def fit_frames(
     fine = paths.evenly(FINENESS * count)[0]
     fit = _from_one_take(paths, count, layouts, units, parameters)
     used, stations = np.ones_like(layouts.posed), np.arange(count + 1)
+    # Until the takes have shown which turns the tool makes, its orientation would mislead.
+    heeded = np.ones(fine.shape[-1])
+    heeded[units.axes(Kind.ORIENTATION)] = not layouts.turned.any()
     for left in reversed(range(_ROUNDS)):
         mean = units.points(fit.mean)
         placed = [fit.frames.placement(own, space).apply(mean, stations) for own in layouts.taught]
         references = np.array([units.flatten_motion(one) for one in placed])
-        shapes, times = paths.sampled(warps(fine, references, parameters.warp_stiffness))
+        found = warps(fine * heeded, references * heeded, parameters.warp_stiffness)
+        (shapes, times), heeded = paths.sampled(found), np.ones_like(heeded)
         fit = Fit(fit.frames, layouts, units, units.points(shapes), times, parameters)
         fit = fit.refitted(used, layouts.posed) if left else fit.pruned()
     return fit

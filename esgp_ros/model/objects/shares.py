@@ -14,13 +14,15 @@ from scipy import linalg, optimize
 from scipy.interpolate import BSpline
 
 from esgp_ros.arrays import Array
-from esgp_ros.model.curves import squared_norm
+from esgp_ros.model.curves import runs, squared_norm
 from esgp_ros.model.parameters import Parameters
 
 _DEGREE, _ROUNDS = 2, 5
 _KNOT_SPACING, _FEWEST_KNOTS, _MOST_KNOTS = 0.025, 12, 40
 # The weight that makes the shares, with the world's, add up to 1, over that of the data.
 _CONSTRAINT = 1e3
+# Where the prior gives one frame over this share, the takes must beat it by so many nats.
+_WHOLLY, _EVIDENCE = 0.95, 2.0
 
 
 class Shares(NamedTuple):
@@ -59,6 +61,12 @@ def fit(moved: Array, frames: Array, prior: Array, arc: Array, parameters: Param
             squared_norm(weights - start) + parameters.share_doubt**2,
         )
 
+    def cost(weights: Array) -> float:
+        noise, doubt = spreads(weights)
+        data = per_station * freedom * np.log(noise).sum()
+        pull = parameters.prior_weight * per_knot * np.log(doubt / parameters.share_doubt**2).sum()
+        return float(data + pull + np.sum((weights - start) * (roughness @ (weights - start)))) / 2
+
     weights, noise, doubt = start, spreads(start)[0], np.ones(knots)
     pairs = (basis[:, :, None] * basis[:, None]).reshape(stations, -1)
     for _ in range(_ROUNDS if freedom and width else 0):
@@ -69,11 +77,15 @@ def fit(moved: Array, frames: Array, prior: Array, arc: Array, parameters: Param
         )
         weights = _on_simplex(data + pull, pull @ start.ravel(), size)
         noise, doubt = spreads(weights)
-    noise, doubt = spreads(weights)
-    cost = per_station * freedom * np.log(noise).sum()
-    cost += parameters.prior_weight * per_knot * np.log(doubt / parameters.share_doubt**2).sum()
-    cost += np.sum((weights - start) * (roughness @ (weights - start)))
-    return Shares((basis @ weights)[:, :width], float(cost / 2))
+    least = cost(weights)
+    # Few takes let another object explain a grasp's own error, and the prior's pull fades far off.
+    for frame in range(width):
+        for first, last in runs(start[:, frame] > _WHOLLY):
+            simpler = weights.copy()
+            simpler[first : last + 1] = start[first : last + 1]
+            if cost(simpler) < cost(weights) + _EVIDENCE:
+                weights = simpler
+    return Shares((basis @ weights)[:, :width], min(least, cost(weights)))
 
 
 def _splines(arc: Array) -> tuple[Array, Array]:
