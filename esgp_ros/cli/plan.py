@@ -40,8 +40,10 @@ def run(arguments: argparse.Namespace) -> None:
         raise EsgpError(f"--plot writes a picture; name a .png file, not {arguments.plot}")
     skill = _skill(SkillLibrary.load(arguments.model), arguments.skill)
     objects, obstacles = scene.read_objects(arguments), scene.read_obstacles(arguments)
-    if missing := [f"--object {name} X Y Z" for name in skill.objects if name not in objects]:
-        raise EsgpError(f"the skill follows objects; say where they are: {' '.join(missing)}")
+    if missing := [name for name in skill.needed_objects if name not in objects]:
+        posed = {use.name for use in skill.report.objects if use.turns and use.was_turned}
+        flags = [f"--object {name} X Y Z{' QX QY QZ QW' * (name in posed)}" for name in missing]
+        raise EsgpError(f"the skill follows objects; say where they are: {' '.join(flags)}")
     takes = skill.demonstrations_for(objects)
     start = _start(takes, skill.observed_space, arguments.start)
     options = read_steering(arguments) | {"clearance": arguments.clearance}

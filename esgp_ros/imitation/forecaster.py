@@ -48,7 +48,8 @@ class Forecaster:
         old, new = (cast(Placed, self.placed(own).model) for own in (take.objects, objects))
         stations = old.stations(self.normalization.flatten_motion(take.points))
         points = new.placement.apply(old.placement.inverse().apply(take.points, stations), stations)
-        return replace(take, points=points, objects={name: objects[name] for name in take.objects})
+        places = {name: objects[name] for name in take.objects if name in objects}
+        return replace(take, points=points, objects=places)
 
     def plan_errors(self, points: Array) -> Array:
         units = self.normalization

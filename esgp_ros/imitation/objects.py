@@ -60,6 +60,10 @@ class TaughtObjects:
     frames: Frames
     clock: Array
 
+    @property
+    def needed(self) -> tuple[str, ...]:
+        return tuple(self.names[at] for at in np.flatnonzero(self.frames.is_followed))
+
     def contacts(self, stations: Array) -> dict[str, float]:
         """The step at which a plan through `stations` (n,) reaches each object that it follows."""
         steps = np.searchsorted(stations, self.frames.contacts[:, 0]).clip(0, len(stations) - 1)
@@ -68,14 +72,13 @@ class TaughtObjects:
     def layout(self, objects: Objects) -> Array:
         """(j, 7). Raises for an object that is missing, or far outside what was taught."""
         layout = self.frames.centre.copy()
-        for index, name in enumerate(self.names):
+        for name in self.needed:
             if name not in objects:
                 given = ", ".join(map(repr, objects)) or "none"
                 raise EsgpError(f"the skill needs to know where {name!r} is; it was given {given}")
-            place = objects[name]
-            if self.frames.is_followed[index]:
-                self._check_place(index, place[:3])
-                layout[index, :3] = place[:3]
+            index, place = self.names.index(name), objects[name]
+            self._check_place(index, place[:3])
+            layout[index, :3] = place[:3]
             if self.frames.is_turning[index] and (len(place) == 7 or self.layouts.turned[index]):
                 layout[index, 3:] = self._checked_turn(index, place)
         return layout

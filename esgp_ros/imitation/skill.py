@@ -79,6 +79,11 @@ class Skill:
         return self._candidates.objects
 
     @property
+    def needed_objects(self) -> tuple[str, ...]:
+        """Those that play a part. The others may be missing."""
+        return self._forecaster.objects.needed if self._forecaster.objects else ()
+
+    @property
     def report(self) -> Report:
         return self._trained.report
 

@@ -87,7 +87,7 @@ def _planner(start: Reading, library: SkillLibrary) -> Planner:
 
     def plan(asked: Request, objects: Objects) -> Plan:
         options = asked.options(library, name, start.space, 0.0)
-        own = {key: objects[key] for key in skill.objects}
+        own = {key: objects[key] for key in skill.needed_objects}
         return skill.plan(start.point[None], objects=own, **options)
 
     return Planner(library, plan, start)

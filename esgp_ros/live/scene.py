@@ -103,15 +103,15 @@ class Scene:
         places, kept, reasons = {**self.seen.places(self._now()), **self.given}, {}, []
         for name, skill in library.items():
             try:
-                self.check_known(skill.objects)
-                skill.session(objects={own: places[own] for own in skill.objects})
+                self.check_known(skill.needed_objects)
+                skill.session(objects={own: places[own] for own in skill.needed_objects})
                 kept[name] = skill
             except EsgpError as error:
                 reasons.append(str(error))
         if not kept:
             raise EsgpError("; ".join(dict.fromkeys(reasons)))
         library = SkillLibrary(kept)
-        return library, {name: places[name] for name in library.objects}
+        return library, {own: places[own] for one in kept.values() for own in one.needed_objects}
 
     def moved(self, known: Objects) -> Objects:
         """Where those are seen that are no longer at their `known` places, and are not given."""

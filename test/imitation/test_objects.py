@@ -1,5 +1,7 @@
 """Simulated takes that put a cup on a tray, wherever each lies."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -7,6 +9,9 @@ from support.motions import legs, step_lengths
 
 from esgp_ros import Demonstration, EsgpError, Skill, SkillLibrary, Space, Sphere
 from esgp_ros.evaluation.metrics import dtw_distance
+from esgp_ros.imitation.objects import layouts_of
+from esgp_ros.model.objects.fitting import fit_frames
+from esgp_ros.model.parameters import Parameters
 
 SPACE = Space.pose("table", ["gripper"])
 HOME, UP = np.array([0.2, 0.0, 0.35]), np.array([0, 0, 0.12])
@@ -96,7 +101,35 @@ def test_objects_that_never_moved_are_followed_by_nearness_and_the_gripper(count
 
 def test_an_object_that_plays_no_part_changes_nothing(skill):
     near, far = layout(100), layout(100) | {"lamp": [5, 5, 5]}
-    np.testing.assert_array_equal(*(skill.plan(START, objects=own).points for own in (near, far)))
+    assert skill.needed_objects == ("cup", "tray")
+    for other in (far, {name: near[name] for name in skill.needed_objects}):
+        plans = [skill.plan(START, objects=own).points for own in (near, other)]
+        np.testing.assert_array_equal(*plans)
+        assert skill.demonstrations_for(other)[0].objects.keys() == other.keys()
+
+
+def with_a_lamp_nearest_on_average(seed, objects):
+    around = Rotation.from_euler("z", 120 * seed, degrees=True).apply([0.07, 0, 0])
+    tray = objects["cup"][:3] + [0, 0.55, 0] + 0.05 * around
+    return take(seed, objects | {"lamp": grasp_of(objects)[0] + around, "tray": tray})
+
+
+def with_a_tray_that_explains_the_grasps_errors(seed, objects):
+    error = np.array([[0.004, 0, 0], [-0.002, 0.003, 0], [-0.002, -0.003, 0]])[seed]
+    objects |= {"tray": objects["cup"][:3] + [0, 0.55, 0] + 4 * error}
+    shown = take(seed, objects | {"cup": objects["cup"] + np.pad(error, (0, 4))})
+    return replace(shown, objects=objects)
+
+
+@pytest.mark.parametrize(
+    "untidy", [with_a_lamp_nearest_on_average, with_a_tray_that_explains_the_grasps_errors]
+)
+def test_a_chance_in_three_takes_does_not_mislead(untidy):
+    takes = [untidy(seed, layout(seed, turn=0.3)) for seed in range(3)]
+    fit = fit_frames([one.points for one in takes], layouts_of(takes)[1], SPACE, Parameters())
+    closed = np.flatnonzero(fit.units.points(fit.mean)[:, 7] < 0.04)[[0, -1]]
+    np.testing.assert_allclose(fit.frames.followed[closed], np.eye(2, 3), atol=0.01)
+    assert fit.frames.is_turning.tolist() == [True, False, False]
 
 
 def test_forecasts_follow_the_objects_too(skill):

@@ -1,11 +1,13 @@
 """Objects and obstacles, from their sightings to an ideal UR5e's motion."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.bench import Bench
 from support.guided import GRASP, HOME, RELEASE, UP, carrying_skill, guided_skill
 
-from esgp_ros import Box, EsgpError, Sphere
+from esgp_ros import Box, EsgpError, Skill, Sphere
 from esgp_ros.geometry.transform import Transform
 from esgp_ros.live.reports import GeneratorState, Result
 from esgp_ros.live.scene import SceneSettings
@@ -19,10 +21,10 @@ ON_THE_WAY = (CUP + TRAY) / 2 + UP
 class Table(Bench):
     """The objects are seen with 1 mm of noise, and a closed gripper carries the cup."""
 
-    def __init__(self, mode="on_request", **limits):
+    def __init__(self, mode="on_request", skill=None, **limits):
         self.places, self.rng = {"cup": CUP, "tray": TRAY}, np.random.default_rng(0)
         self.stamps, self.shown = set(), None
-        super().__init__({"carry": carrying_skill()}, mode, **limits)
+        super().__init__({"carry": skill or carrying_skill()}, mode, **limits)
         self.scene = self.follower.scene
 
     def step(self, _):
@@ -94,6 +96,14 @@ def test_a_missing_stale_far_or_unknown_object_is_refused_by_name():
         with pytest.raises(EsgpError, match=words):
             table.pair.run()
     assert np.linalg.norm(table.tips - HOME, axis=1).max() < 1e-9
+
+
+def test_an_object_that_plays_no_part_need_not_be_seen():
+    takes = carrying_skill().demonstrations[:1]
+    skill = Skill.learn(replace(one, objects={**one.objects, "lamp": [5, 5, 0]}) for one in takes)
+    table = Table(skill=skill)
+    table.pair.run()
+    table.assert_carried(CUP, TRAY)
 
 
 def test_an_object_that_is_taken_away_stops_the_run_until_it_is_back():
