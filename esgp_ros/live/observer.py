@@ -251,6 +251,15 @@ class Observer:
             rest.settle()
             self.awaited = Awaited.MOVEMENT
             self.swap_library()
-        elif not motion.is_familiar or pause >= self._settings.max_pause:
+        elif not motion.is_familiar or pause >= self._settings.max_pause or self._withdrew(motion):
             rest.settle()
             self.clear()
+
+    def _withdrew(self, motion: LiveMotion) -> bool:
+        """Whether a partner is back at a start. A wait there would swallow their next offer."""
+        library, space = motion.library, motion.library.observed_space
+        if space == library.space:
+            return False
+        near = self._settings.min_travel + taught.start_scatter(library, space)
+        to_start, _ = taught.distances_to_ends(motion.point, library, motion.objects)
+        return to_start < near and not taught.comes_back(library, space, near)

@@ -128,7 +128,11 @@ class Response:
             left.append(left[-1] - min(left[-1] / _FADING, FADE_SPEED) * self._period)
         plan = rows_of(target, np.arange(max(len(target.times), len(left))))
         shares = np.interp(range(len(plan.times)), range(len(left)), [*left[:-1], 0]) / left[0]
-        return replace(plan, points=shifted(plan.points, here, there, shares, self.space))
+        points = shifted(plan.points, here, there, shares, self.space)
+        # The shift, on top of a closing, would squeeze harder than the takes did.
+        for column, ends in self._strokes[self.motion.session.skill_name].items():
+            points[:, column] = points[:, column].clip(*ends)
+        return replace(plan, points=points)
 
     def _rest(self, earlier: StampedMotion) -> Plan:
         """What is left of it now."""

@@ -63,6 +63,14 @@ def least_extent(library: SkillLibrary, space: Space) -> float:
     return min(float(distance(points, points[0]).max()) for points in takes)
 
 
+def comes_back(library: SkillLibrary, space: Space, near: float) -> bool:
+    """Whether a take leaves its start, in the channels of `space`, and is later `near` it again."""
+    distance = Metric(space, plain=space.is_bare)
+    takes = (space.take(points, library.space) for points in _demonstrations(library, None))
+    ways = (distance(points, points[0]) for points in takes)
+    return any(((np.maximum.accumulate(away) > 2 * near) & (away < near)).any() for away in ways)
+
+
 def gripper_columns(space: Space, arm: Collection[str]) -> list[int]:
     """Those beside a position, or beside the joints of the `arm`."""
     if not space.columns(Kind.POSITION) and not set(arm) & set(space.names):

@@ -21,7 +21,7 @@ from esgp_ros import EsgpError, Space, Sphere
 from esgp_ros.live.follower_settings import SteeringSettings
 from esgp_ros.live.reports import GeneratorState, Result
 from esgp_ros.live.stream import Reading
-from esgp_ros.sim.ideal_arm import CLOSED, GRIPPER
+from esgp_ros.sim.ideal_arm import CLOSED, GRIPPER, OPEN
 
 TOOL, MET = Space.position(BASE.frame, [GRIPPER]), 0.02
 
@@ -95,6 +95,17 @@ def test_it_waits_while_the_person_does(share):
     assert meeting.execution.report.run == run
 
 
+def test_a_hand_that_goes_back_to_its_start_ends_the_run_and_can_offer_again():
+    meeting = Meeting()
+    meeting.show(stopping_at(0.15))
+    assert meeting.follower.report.run
+    meeting.show(reach(meeting.hand, START, 20))
+    meeting.wait(0.5)
+    assert meeting.execution.report.result is Result.FAILED
+    meeting.show(reach(START, OFFER, 40))
+    assert meeting.miss() < MET
+
+
 def test_it_follows_a_change_of_aim():
     meeting, side = Meeting(), SPREAD * [0, 0.8, 0]
     meeting.show(
@@ -114,6 +125,15 @@ def test_the_gripper_closes_fully_at_the_persons_hand():
         assert is_closing
         assert np.linalg.norm(tip - take[np.argmax(take[:, 6] == CLOSED), 3:6]) < MET
     assert np.linalg.norm(meeting.arm.tip - HOME) < 0.01
+
+
+def test_the_gripper_keeps_within_its_taught_stroke():
+    meeting = Meeting(fetching_skill())
+    meeting.show([START] * 20)
+    for point in [*reach(START, OFFER, 60), *[OFFER] * 30]:
+        meeting.show([point])
+        openings = meeting.follower.output.points[:, 3]
+        assert CLOSED - 1e-9 <= openings.min() <= openings.max() <= OPEN + 1e-9
 
 
 @pytest.mark.parametrize("mishap", ["lost", "strays", "obstacle"])
