@@ -1,4 +1,4 @@
-"""The array type, and the check that every array from a user passes on its way in."""
+"""The array type, the check that every user's array passes on its way in, and thinning."""
 
 from typing import Any, TypeAlias
 
@@ -27,3 +27,8 @@ def finite_array(values: ArrayLike, what: str, shape: tuple[int | None, ...]) ->
         where = f" at index {np.argwhere(~np.isfinite(array))[0, 0]}" if array.ndim else ""
         raise EsgpError(f"{what} holds NaN or infinity{where}")
     return array
+
+
+def evenly_spaced(count: int, limit: int) -> Array:
+    """At most `limit` of the indices below `count`, from the first to the last."""
+    return np.linspace(0, count - 1, min(count, limit)).round().astype(int)

@@ -60,3 +60,8 @@ class Settings:
     @classmethod
     def declared(cls) -> list[Setting]:
         return [Setting(entry.name, entry.default, **entry.metadata) for entry in fields(cls)]
+
+
+def words(text: str) -> list[str]:
+    """The items of a list that a user writes with commas."""
+    return [word.strip() for word in text.split(",") if word.strip()]

@@ -23,7 +23,7 @@ from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.io.bags.bag import typestore
 from esgp_ros.io.bags.writer import BagWriter
 from esgp_ros.io.demonstrations import read_demonstrations
-from esgp_ros.io.recording import NANOSECONDS
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.sim.stereo_rig import Ball, SyntheticRig, synthetic_cameras
 
 _CAMERA_RATE, _FAST_RATE = 20, 500

@@ -15,10 +15,11 @@ from esgp_ros.execution.chain import Chain
 from esgp_ros.execution.urdf import read_chain
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.io.formats import open_recording
-from esgp_ros.io.recording import NANOSECONDS, Track
+from esgp_ros.io.recording import Track
 from esgp_ros.io.repair import in_order, measured
 from esgp_ros.io.selection import select_track
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.parameter_file import read_sections, update_parameter_file
 from esgp_ros.vision.calibration.chessboard import Board, find_boards, pair_image_files
 from esgp_ros.vision.calibration.hand_eye import HandEye, locate_camera

@@ -11,9 +11,9 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io.demonstrations import read_all, resample_all
 from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.partners import with_partner
-from esgp_ros.io.selection import words
 from esgp_ros.io.settings import LISTS, ReadSettings
 from esgp_ros.live.segmentation import CutSettings
+from esgp_ros.settings import words
 
 
 class _AddToList(argparse.Action):

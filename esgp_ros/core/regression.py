@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from esgp_ros.arrays import Array, finite_array
+from esgp_ros.arrays import Array, evenly_spaced, finite_array
 from esgp_ros.core.evidence import MAX_NOISE, maximize_evidence
 from esgp_ros.core.gp import Posterior, Prediction
 from esgp_ros.core.kernels import KERNELS
@@ -137,8 +137,3 @@ def as_columns(values: ArrayLike, what: str, n_columns: int | None = None) -> Ar
     if not array.shape[1]:
         raise EsgpError(f"{what} has no columns")
     return array
-
-
-def evenly_spaced(count: int, limit: int) -> Array:
-    """At most `limit` of the indices below `count`, from the first to the last."""
-    return np.linspace(0, count - 1, min(count, limit)).round().astype(int)

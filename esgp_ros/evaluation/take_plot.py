@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from esgp_ros.errors import EsgpError
+from esgp_ros.evaluation.plots import literal
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.demonstration import Demonstration
@@ -46,9 +47,9 @@ def _channels(axes: Axes, stream: Demonstration, kind: Kind) -> None:
     by_range = sorted(stream.space.columns(kind), key=lambda column: -np.ptp(points[:, column]))
     columns = sorted(by_range[:_MAX_CHANNELS])
     lines = axes.plot(times, np.insert(points[:, columns], gaps, np.nan, axis=0), linewidth=1.2)
-    names = [_literal(stream.space.names[column]) for column in columns]
+    names = [literal(stream.space.names[column]) for column in columns]
     axes.legend(lines, names, loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
-    axes.set_title(_literal(stream.name), loc="left", fontsize="medium")
+    axes.set_title(literal(stream.name), loc="left", fontsize="medium")
     axes.set(xlabel="time (s)", ylabel=f"{kind.value} ({kind.unit})" if kind.unit else kind.value)
     low, high = axes.get_ylim()
     axes.set_ylim(low, high + 0.25 * (high - low))
@@ -69,8 +70,3 @@ def _segments(axes: Axes, cut: Cut, left_out: Collection[str]) -> None:
             verticalalignment="top",
             fontsize="small",
         )
-
-
-def _literal(text: str) -> str:
-    """Matplotlib reads what stands between dollar signs as a formula."""
-    return text.replace("$", r"\$")

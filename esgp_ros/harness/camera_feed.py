@@ -9,9 +9,10 @@ from sensor_msgs.msg import Image
 
 from esgp_ros.arrays import Array
 from esgp_ros.harness.local_graph import Diagnostics, LocalGraph, lossless
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.conversions.camera_messages import to_image
-from esgp_ros.nodes.conversions.messages import NANOSECONDS, nanoseconds, to_header
+from esgp_ros.nodes.conversions.messages import nanoseconds, to_header
 from esgp_ros.sim.stereo_rig import RATE, Ball, SyntheticRig
 
 PERIOD = round(NANOSECONDS / RATE)

@@ -17,6 +17,7 @@ from esgp_ros.errors import EsgpWarning
 from esgp_ros.geometry import angles, quaternions
 from esgp_ros.geometry.space import METRES_PER_RADIAN, Kind, Space
 from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.model.curves import runs
 
 # A jump is so many times the median of so many steps to each side.
 _JUMP, _NEIGHBOURS = 6.0, 6
@@ -91,13 +92,6 @@ def _steps(places: Array) -> Array:
     return lengths
 
 
-def _runs(flags: Array) -> list[list[int]]:
-    """The first row of each run of true flags, and the row after its last."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    runs: list[list[int]] = edges.reshape(-1, 2).tolist()
-    return runs
-
-
 def _lost(times: Array, part: Part) -> Array:
     """Rows of zeros that the rest of the path does not lead to."""
     places, lost = part.places, np.zeros(len(times), dtype=bool)
@@ -108,13 +102,13 @@ def _lost(times: Array, part: Part) -> Array:
     steps = _steps(places[seen]) / np.diff(seen)
     # A gripper may snap shut while the other channels rest at zero.
     fewest = 0 if part.kind == Kind.POSITION else places.shape[1] / 2
-    for first, after in _runs(zero):
+    for first, last in runs(zero).tolist():
         at = int(np.searchsorted(seen, first))
         usual = steps[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
         least = max(_JUMP / 2 * np.percentile(usual, 75), _LEAST_JUMP)
         edges = places[seen[max(0, at - 1) : at + 1]]
         jumps = np.linalg.norm(edges, axis=1) > least
-        lost[first:after] = (jumps & (np.count_nonzero(edges, axis=1) > fewest)).all()
+        lost[first : last + 1] = (jumps & (np.count_nonzero(edges, axis=1) > fewest)).all()
     return lost
 
 
@@ -129,8 +123,8 @@ def _stands_out(values: Array, rows: Array) -> Array:
 def _spikes(times: Array, part: Part) -> Array:
     """A log that is faster than its sensor repeats each reading, so the readings are judged."""
     is_new = np.append(True, _steps(part.places) > 0)
-    for first, after in _runs(~is_new):
-        is_new[first:after] = times[after - 1] - times[first - 1] > _HELD_SECONDS
+    for first, last in runs(~is_new).tolist():
+        is_new[first : last + 1] = times[last] - times[first - 1] > _HELD_SECONDS
     if is_new.sum() <= 2 * _SPIKE_SAMPLES:
         is_new[:] = True
     spiked = _spiked_readings(times[is_new], Part(part.kind, part.places[is_new]))
@@ -169,7 +163,8 @@ def _frozen(times: Array, part: Part) -> Array:
     """Repeats of a row, after which the path jumps to where it has got to. A dwell has no jump."""
     frozen = np.zeros(len(times), dtype=bool)
     moves = np.diff(part.places, axis=0)
-    for first, after in _runs(np.asarray(~moves.any(axis=1))):
+    for first, last in runs(np.asarray(~moves.any(axis=1))).tolist():
+        after = last + 1
         if first == 0 or after - first < 2 or after + 2 >= len(moves):
             continue
         near = moves[[first - 1, after, after + 1, after + 2]]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import Array, evenly_spaced
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.forecaster import Forecaster
@@ -34,7 +34,7 @@ def train(
 ) -> Trained:
     takes = _distinct(taught)
     if not settings.rhythmic:
-        takes = [takes[index] for index in learning.evenly(len(takes), learning.MOST_TAKES)]
+        takes = [takes[index] for index in evenly_spaced(len(takes), learning.MOST_TAKES)]
     units, (model, checked, misfits), objects = _learned(takes, settings, parameters)
     dims, scale = len(units.scale), units.measure
     calibrated = calibration.Calibration.of(checked, dims)

@@ -19,7 +19,7 @@ from esgp_ros.io import repair
 from esgp_ros.io.folders import ARRAY_SUFFIXES, PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
 from esgp_ros.io.objects import places_at, select_with_objects
-from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
+from esgp_ros.io.recording import Track, listed, warn
 from esgp_ros.io.selection import select_for
 from esgp_ros.io.settings import LISTS, ReadSettings
 from esgp_ros.live import segmentation
@@ -27,6 +27,7 @@ from esgp_ros.live.agreement import strays
 from esgp_ros.live.outliers import Filtered, Observation, Reason
 from esgp_ros.live.returns import Role
 from esgp_ros.live.segmentation import CutSettings, Segment
+from esgp_ros.live.timeline import NANOSECONDS
 
 # The rate at which a recording is searched for rests, for the hint to use `cut`.
 _HINT_RATE = 10.0

@@ -11,9 +11,11 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import POSITION_AXES, Kind, Space
-from esgp_ros.io.recording import NANOSECONDS, Recording, Track, describe, listed, only, warn
+from esgp_ros.io.recording import Recording, Track, describe, listed, only, warn
 from esgp_ros.io.repair import without_false_orientations
-from esgp_ros.io.selection import matching, named_tracks, select_track, words
+from esgp_ros.io.selection import matching, named_tracks, select_track
+from esgp_ros.live.timeline import NANOSECONDS
+from esgp_ros.settings import words
 
 # A place is the median of the sightings in so long a time.
 _WINDOW = 3 * NANOSECONDS // 10

@@ -8,8 +8,9 @@ from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.io.formats import open_recording
 from esgp_ros.io.objects import without_objects
 from esgp_ros.io.recording import listed, only
-from esgp_ros.io.selection import channel_names, named_tracks, selected, words
+from esgp_ros.io.selection import channel_names, named_tracks, selected
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.settings import words
 
 
 def with_partner(

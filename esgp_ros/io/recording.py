@@ -9,8 +9,8 @@ from pathlib import Path
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.live.timeline import NANOSECONDS
 
-NANOSECONDS = 1_000_000_000
 MAX_SAMPLES = 5_000_000
 MAX_COLUMNS = 10_000
 MAX_FILE_BYTES = 512 * 2**20

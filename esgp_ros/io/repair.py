@@ -11,7 +11,8 @@ from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.cleaning import cleaned, fates
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.plausibility import GAP_STEPS, hiding_gaps
-from esgp_ros.io.recording import NANOSECONDS, Track, listed, warn
+from esgp_ros.io.recording import Track, listed, warn
+from esgp_ros.live.timeline import NANOSECONDS
 
 MAX_VALUE = 1e20
 # In usual steps: how late a sample may arrive.

@@ -13,10 +13,7 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import MAX_CHANNELS, Kind, Space
 from esgp_ros.io.recording import Recording, Track, listed, warn
 from esgp_ros.io.repair import at_stamps, without_false_orientations
-
-
-def words(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",") if word.strip()]
+from esgp_ros.settings import words
 
 
 def selected_names(recording: Recording, select: str) -> list[str]:

@@ -7,12 +7,12 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.geometry import quaternions
+from esgp_ros.live.timeline import NANOSECONDS
 
-_SECOND = 1_000_000_000
 # Sightings are kept about so far apart, so many of them, and averaged over so long.
-_SPACING, _KEPT, _WINDOW = _SECOND // 10, 10_000, _SECOND
+_SPACING, _KEPT, _WINDOW = NANOSECONDS // 10, 10_000, NANOSECONDS
 # A lone leap is believed after so long. Later than `_PROMPT` into a take, the hand may have come.
-_CONFIRMING, _PROMPT = _SECOND // 5, _SECOND
+_CONFIRMING, _PROMPT = NANOSECONDS // 5, NANOSECONDS
 # Metres that are always jitter and that never are, and that a radian of an object's turn counts as.
 _LEAST_JITTER, _MOST_JITTER, _METRES_PER_RADIAN = 0.004, 0.02, 0.1
 
@@ -78,8 +78,10 @@ class Sightings:
         if not after:
             return None
         last = stamps[after - 1]
-        was_streamed = any(_PROMPT < last - own <= _PROMPT + timeout * _SECOND for own in stamps)
-        is_known = age <= timeout * _SECOND or (last > since + _PROMPT and not was_streamed)
+        was_streamed = any(
+            _PROMPT < last - own <= _PROMPT + timeout * NANOSECONDS for own in stamps
+        )
+        is_known = age <= timeout * NANOSECONDS or (last > since + _PROMPT and not was_streamed)
         return self._mean(after - 1) if is_known else None
 
     def _was_spike(self, new: Sighting) -> bool:

@@ -1,6 +1,6 @@
 """ROS stamps as seconds."""
 
-_NANOSECONDS = 1_000_000_000
+NANOSECONDS = 1_000_000_000
 
 
 class Timeline:
@@ -12,7 +12,7 @@ class Timeline:
     def seconds(self, stamp: int) -> float:
         if self._origin is None:
             self._origin = stamp
-        return (stamp - self._origin) / _NANOSECONDS
+        return (stamp - self._origin) / NANOSECONDS
 
     def stamp(self, seconds: float) -> int:
-        return (self._origin or 0) + round(seconds * _NANOSECONDS)
+        return (self._origin or 0) + round(seconds * NANOSECONDS)

@@ -12,6 +12,12 @@ def smoothstep(share: Array) -> Array:
     return rise
 
 
+def minimum_jerk(share: Array, move: Array | float = 1.0) -> Array:
+    """How much of a minimum-jerk `move` is done at this share of its time."""
+    way: Array = move * share**3 * (10 - 15 * share + 6 * share**2)
+    return way
+
+
 def squared_norm(vectors: Array) -> Array:
     squares: Array = np.einsum("...d,...d->...", vectors, vectors)
     return squares

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import Array, evenly_spaced
 from esgp_ros.core.latent.latent_map import LatentMap
 from esgp_ros.errors import EsgpError
 from esgp_ros.model.alignment import Alignment, align
@@ -104,8 +104,5 @@ def _checked(motions: Sequence[Array]) -> list[int]:
     if len(motions) < FEWEST_CHECKED:
         return []
     affordable = _MOST_CHECKED_STEPS * len(motions) // sum(map(len, motions))
-    return evenly(len(motions), min(max(affordable, FEWEST_CHECKED), _MOST_CHECKED))
-
-
-def evenly(count: int, most: int) -> list[int]:
-    return [round(index) for index in np.linspace(0, count - 1, min(count, most)).tolist()]
+    most = min(max(affordable, FEWEST_CHECKED), _MOST_CHECKED)
+    return list(evenly_spaced(len(motions), most).tolist())

@@ -19,6 +19,7 @@ from esgp_ros.live.partner import as_sensed
 from esgp_ros.live.reports import GeneratorState
 from esgp_ros.live.responder import Responder
 from esgp_ros.live.stamped_motion import StampedMotion
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.early_points import EarlyPoints
@@ -27,7 +28,7 @@ from esgp_ros.nodes.common.goal_input import GoalInput
 from esgp_ros.nodes.common.lag import Lag
 from esgp_ros.nodes.common.scene_input import SceneInput
 from esgp_ros.nodes.common.sources import Source
-from esgp_ros.nodes.conversions import messages, status_messages
+from esgp_ros.nodes.conversions import status_messages
 from esgp_ros.settings import Settings, setting
 
 # A longer queue would only make the outputs late.
@@ -236,7 +237,7 @@ class Generator(EsgpNode):
         self._publish_status()
         if follower and follower.observer.library.rate != self._rate:
             self._rate = follower.observer.library.rate
-            self._timer.timer_period_ns = round(messages.NANOSECONDS / self._rate)
+            self._timer.timer_period_ns = round(NANOSECONDS / self._rate)
 
     def _repeat(self) -> None:
         self.send_replies()

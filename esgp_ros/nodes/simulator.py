@@ -17,6 +17,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.obstacles import Cylinder
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.conversions import camera_messages, messages, motion_messages, status_messages
@@ -88,7 +89,7 @@ class Simulator(EsgpNode):
         super().destroy_node()
 
     def _play(self, controller: TrajectoryController, message: Any) -> None:
-        stamp = messages.nanoseconds(message.header.stamp) / messages.NANOSECONDS
+        stamp = messages.nanoseconds(message.header.stamp) / NANOSECONDS
         times = motion_messages.point_times(message)
         positions = motion_messages.point_values(message, "positions")
         has_velocities = len(message.points[0].velocities)
@@ -131,7 +132,7 @@ class Simulator(EsgpNode):
     def _pace(self, is_waiting: bool) -> None:
         """A node that is waited for needs the processor, so then it keeps to real time."""
         speed = min(self._settings.speed, 1.0) if is_waiting else self._settings.speed
-        period = round(messages.NANOSECONDS / RATE / speed)
+        period = round(NANOSECONDS / RATE / speed)
         if abs(period - self._timer.timer_period_ns) > 1:
             self._timer.timer_period_ns = period
             self._timer.reset()
@@ -168,7 +169,7 @@ class Simulator(EsgpNode):
     def _publish(self, images: tuple[Array, Array] | None) -> None:
         stamp, joints = self._world.stamp, self._world.joint_positions
         state = JointState(name=list(joints), position=list(joints.values()))
-        offset = round(self._world.controller.settings.clock_offset * messages.NANOSECONDS)
+        offset = round(self._world.controller.settings.clock_offset * NANOSECONDS)
         state.header = messages.to_header(max(stamp + offset, 0))
         self._joints.publish(state)
         header = messages.to_header(stamp, self._world.robot.chain.base)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array
+from esgp_ros.model.curves import minimum_jerk
 
 RATE = 20.0
 # Each leg and each dwell varies by this share from take to take.
@@ -26,5 +27,5 @@ def guided_take(
             RATE * np.array([leg, dwell]) * rng.uniform(1 - _TEMPO, 1 + _TEMPO, 2)
         )
         share = np.minimum(np.arange(1, moving + resting + 1) / moving, 1.0)[:, None]
-        parts.append(start + (end - start) * share**3 * (10 - 15 * share + 6 * share**2))
+        parts.append(start + minimum_jerk(share, end - start))
     return np.vstack(parts)

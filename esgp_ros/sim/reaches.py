@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from esgp_ros.arrays import Array
+from esgp_ros.model.curves import minimum_jerk
 
 CUP = np.array([0.0, 0.2, 0.08])
 _USUAL_START = np.array([0.05, -0.2, 0.04])
@@ -34,7 +35,7 @@ class ReachStyle:
         ]
         steps = round(self.duration * float(np.exp(0.03 * rng.normal())) * rate)
         phase = np.linspace(0, 1, steps + 1)[:, None]
-        progress = phase**3 * (10 - 15 * phase + 6 * phase**2)
+        progress = minimum_jerk(phase)
         points: Array = start + progress * (end - start) + np.sin(np.pi * progress) * arc
         return points
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from esgp_ros.arrays import Array
 from esgp_ros.bench.imitation.datasets import Split, at_rate
+from esgp_ros.model.curves import minimum_jerk
 
 # The coefficient of friction: the hand slides on to its goal, or sticks where it lands.
 FRICTION = {"slide": 0.1, "stick": 3.0}
@@ -32,7 +33,7 @@ def _reach(friction: float, rng: np.random.Generator) -> Array:
     seconds = _SECONDS * rng.lognormal(0, _TEMPO_SPREAD)
     times = np.arange(0, seconds, _STEP)
     phase = times[:, None] / seconds
-    intended = start + (aim - start) * phase**3 * (10 - 15 * phase + 6 * phase**2)
+    intended = start + minimum_jerk(phase, aim - start)
     position, velocity, path = start, np.zeros(3), []
     for wanted in intended:
         path.append(position)

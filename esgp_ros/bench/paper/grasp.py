@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.interpolate import RBFInterpolator
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import Array, evenly_spaced
 from esgp_ros.bench.imitation.datasets import RATE, rail
 from esgp_ros.bench.paper.forecasters import TRIVIAL, SequenceForecaster, free_run, table_one
 from esgp_ros.bench.paper.gpdm import GPDM
@@ -23,7 +23,6 @@ from esgp_ros.bench.paper.task import (
 )
 from esgp_ros.bench.results import BenchSettings, Row
 from esgp_ros.core.esgp import ESGP
-from esgp_ros.core.regression import evenly_spaced
 from esgp_ros.evaluation.metrics import end_error, held, rmse
 from esgp_ros.imitation.skill import Skill
 

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.svm import SVR
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import Array, evenly_spaced
 from esgp_ros.bench.paper.forecasters import free_run
 from esgp_ros.bench.paper.task import TunedMethod
 from esgp_ros.core.esgp import ESGP
 from esgp_ros.core.gp import Prediction
 from esgp_ros.core.kernels import RBF
-from esgp_ros.core.regression import Regressor, Scaler, evenly_spaced
+from esgp_ros.core.regression import Regressor, Scaler
 
 _PENALTIES = (1e-3, 1e-10, 1e-8, 1e-5, 0.1, 10.0, 1e3)
 # SVR's C and ε, which scale together, and the kernel's width.

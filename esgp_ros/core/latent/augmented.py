@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import Array, evenly_spaced
 from esgp_ros.core.evidence import Hyperparameters, maximize_evidence
 from esgp_ros.core.gp import Posterior, Prediction
 from esgp_ros.core.kernels import KERNELS, Kernel, ScaledKernel
-from esgp_ros.core.regression import Scaler, as_columns, evenly_spaced, training_data
+from esgp_ros.core.regression import Scaler, as_columns, training_data
 from esgp_ros.errors import EsgpError
 from esgp_ros.settings import Settings, setting
 

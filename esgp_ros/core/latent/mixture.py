@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
+from esgp_ros.arrays import evenly_spaced
 from esgp_ros.core.gp import Prediction
 from esgp_ros.core.latent.augmented import AugmentedSettings, Problem, Units, mix
 from esgp_ros.core.latent.border import trace_border
@@ -15,7 +16,6 @@ from esgp_ros.core.latent.gating import Gate
 from esgp_ros.core.latent.hmc import split_r_hat
 from esgp_ros.core.latent.mixture_chain import Sampler, State
 from esgp_ros.core.latent.regimes import find_splits
-from esgp_ros.core.regression import evenly_spaced
 from esgp_ros.settings import setting
 
 KEPT_DRAWS = 4  # From each chain, to predict with. Each holds a Cholesky factor.

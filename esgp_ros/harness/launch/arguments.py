@@ -22,10 +22,6 @@ def switch(text: str) -> bool:
     return bool(["false", "true"].index(text))
 
 
-def words(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",") if word.strip()]
-
-
 CONFIG = Argument("config", "your parameter file, for any of the nodes")
 _WANTED: dict[object, str] = {switch: "true or false", int: "a whole number", float: "a number"}
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from esgp_ros.harness.launch.arguments import CONFIG, Argument, LaunchRequest, switch, words
+from esgp_ros.harness.launch.arguments import CONFIG, Argument, LaunchRequest, switch
 from esgp_ros.harness.launch.program import Graph, Program
 from esgp_ros.harness.launch.source_choice import load, parameters_for
+from esgp_ros.settings import words
 
 _OF_THE_TRACKER = ("marker", "marker/pose", "markers")
 _ARGUMENTS = [

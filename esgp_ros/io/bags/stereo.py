@@ -14,8 +14,9 @@ from esgp_ros.geometry.transform import Transform
 from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.storage import Stored
 from esgp_ros.io.bags.topics import POINT_STAMPED, frame_name, header_stamp
-from esgp_ros.io.recording import NANOSECONDS, Track, check_sample_count, warn
+from esgp_ros.io.recording import Track, check_sample_count, warn
 from esgp_ros.io.tracker_file import TrackerSetup
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.vision.images import decode_image
 from esgp_ros.vision.stereo import StereoRig
 from esgp_ros.vision.tracker import StereoObservation, StereoTracker

@@ -12,7 +12,8 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.geometry import angles
 from esgp_ros.geometry.space import MAX_CHANNELS, Space
 from esgp_ros.io.bags.bag import Bag
-from esgp_ros.io.recording import NANOSECONDS, Track, check_sample_count, listed, warn
+from esgp_ros.io.recording import Track, check_sample_count, listed, warn
+from esgp_ros.live.timeline import NANOSECONDS
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 POINT_STAMPED = "geometry_msgs/msg/PointStamped"

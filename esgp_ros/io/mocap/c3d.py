@@ -10,16 +10,8 @@ from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.space import POSITION_AXES, Kind, Space
 from esgp_ros.io import units
-from esgp_ros.io.recording import (
-    NANOSECONDS,
-    Recording,
-    Track,
-    check_size,
-    describe,
-    only,
-    unused_name,
-    warn,
-)
+from esgp_ros.io.recording import Recording, Track, check_size, describe, only, unused_name, warn
+from esgp_ros.live.timeline import NANOSECONDS
 
 
 def read_c3d(path: Path) -> Recording:

@@ -11,10 +11,11 @@ from esgp_ros.io.bags.bag import Bag
 from esgp_ros.io.bags.contents import BagContents
 from esgp_ros.io.bags.stereo import FRAME_TOPICS, StereoPair, find_pairs, frame_stamp
 from esgp_ros.io.formats import naming
-from esgp_ros.io.recording import NANOSECONDS, only
+from esgp_ros.io.recording import only
 from esgp_ros.io.replay.playlist import Cue
 from esgp_ros.io.selection import selected_names
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.vision.tracking.pairing import SIDES
 
 

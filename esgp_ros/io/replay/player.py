@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from esgp_ros.io.recording import NANOSECONDS
 from esgp_ros.io.replay.playlist import Cue
+from esgp_ros.live.timeline import NANOSECONDS
 
 # When more are due at once, the clock waits for them, so that no subscriber's queue overflows.
 MOST_CUES_AT_ONCE = 100

@@ -11,9 +11,9 @@ from esgp_ros.geometry.objects import object_topic
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io.demonstrations import make_demonstrations, read_tracks
 from esgp_ros.io.formats import naming
-from esgp_ros.io.recording import NANOSECONDS
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live.segmentation import CutSettings
+from esgp_ros.live.timeline import NANOSECONDS
 
 # A stamp holds its seconds in 32 bits, and zero means that it was not filled in.
 _FIRST_STAMP, _LAST_STAMP = NANOSECONDS, (2**31 - 1) * NANOSECONDS

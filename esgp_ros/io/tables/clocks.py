@@ -10,7 +10,6 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.io import units
-from esgp_ros.io.recording import NANOSECONDS
 from esgp_ros.io.tables.header import DATE
 from esgp_ros.io.tables.headings import (
     NANOSECONDS_NAMES,
@@ -21,6 +20,7 @@ from esgp_ros.io.tables.headings import (
     name_key,
 )
 from esgp_ros.io.tables.sheet import MISSING, Cells, plain_number
+from esgp_ros.live.timeline import NANOSECONDS
 
 NO_STAMP = np.iinfo(np.int64).min
 _MAX_STAMP = 2**62

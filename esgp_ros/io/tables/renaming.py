@@ -10,6 +10,7 @@ from esgp_ros.geometry.space import POSITION_AXES
 from esgp_ros.io import units
 from esgp_ros.io.recording import listed
 from esgp_ros.io.tables.headings import Heading
+from esgp_ros.settings import words
 
 _RULE = re.compile(r"(.+?)\s*=\s*([^=]*?)\s*(?:[(\[]\s*([^\d()\[\]]+?)\s*[)\]])?")
 
@@ -35,7 +36,7 @@ class Renaming:
     """The rules of one reading. It remembers which were used, since a misspelt one must be told."""
 
     def __init__(self, text: str) -> None:
-        self.rules = [_rule(part.strip()) for part in text.split(",") if part.strip()]
+        self.rules = [_rule(part) for part in words(text)]
         self._unused = dict.fromkeys(self.rules)
         self._seen: dict[str, None] = {}
 

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from typing import Any
 
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.conversions import messages
 
 _KEPT_SECONDS = 2.0
@@ -35,4 +36,4 @@ class EarlyPoints:
 
 def _between(earlier: Any, later: Any) -> float:
     stamps = [messages.nanoseconds(message.header.stamp) for message in (earlier, later)]
-    return (stamps[1] - stamps[0]) / messages.NANOSECONDS
+    return (stamps[1] - stamps[0]) / NANOSECONDS

@@ -16,9 +16,10 @@ from rclpy.time import Time
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.transform import Transform
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode
-from esgp_ros.nodes.conversions.messages import NANOSECONDS, nanoseconds
+from esgp_ros.nodes.conversions.messages import nanoseconds
 
 # A transform that is this near to a point in time may stand in for one that is missing.
 _STALEST = 0.1 * NANOSECONDS

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import Array, evenly_spaced
 from esgp_ros.imitation.forecast import Forecast, Status
 from esgp_ros.live.stamped_motion import StampedMotion
 from esgp_ros.nodes.conversions import messages
@@ -40,24 +40,24 @@ def to_markers(header: Header, stamped: StampedMotion) -> MarkerArray:
 
     for columns, track in zip(stamped.markers, tracks(stamped), strict=True):
         if isinstance(motion, Forecast):
-            add_line("mean", 1.0, 0.005, track.poses[_spaced(len(track.times), _LINE_POINTS), :3])
-            for sample in motion.samples[:_SAMPLES, _spaced(len(track.times), _LINE_POINTS)]:
+            add_line(
+                "mean", 1.0, 0.005, track.poses[evenly_spaced(len(track.times), _LINE_POINTS), :3]
+            )
+            for sample in motion.samples[:_SAMPLES, evenly_spaced(len(track.times), _LINE_POINTS)]:
                 add_line("samples", 0.4, 0.001, sample[:, columns[:3]])
         else:
-            add_line("plan", 1.0, 0.005, track.poses[_spaced(len(track.times), _PLAN_POINTS), :3])
+            add_line(
+                "plan", 1.0, 0.005, track.poses[evenly_spaced(len(track.times), _PLAN_POINTS), :3]
+            )
         for pose, (x, y, z) in _ellipsoids(track):
             size = Vector3(x=x, y=y, z=z)
             add("95%", 0.12, type=Marker.SPHERE, pose=messages.to_pose(pose), scale=size)
     return drawn
 
 
-def _spaced(length: int, most: int) -> Array:
-    return np.linspace(0, length - 1, min(length, most)).round().astype(int)
-
-
 def _ellipsoids(track: MarkerPath) -> list[tuple[Array, list[float]]]:
     """The pose and the three diameters of each."""
-    steps = _spaced(len(track.times), _ELLIPSOIDS)
+    steps = evenly_spaced(len(track.times), _ELLIPSOIDS)
     variances, axes = np.linalg.eigh(track.covariance[steps, :3, :3])
     axes[:, :, 0] *= np.sign(np.linalg.det(axes))[:, None]
     poses = np.column_stack([track.poses[steps, :3], Rotation.from_matrix(axes).as_quat()])

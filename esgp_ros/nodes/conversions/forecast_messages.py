@@ -16,8 +16,8 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.live.stamped_motion import StampedMotion
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.conversions import messages
-from esgp_ros.nodes.conversions.messages import NANOSECONDS
 
 # RViz draws float32 coordinates only. `time` is in seconds after the header's stamp.
 _CLOUD = np.dtype(

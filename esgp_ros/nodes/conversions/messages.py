@@ -13,8 +13,7 @@ from std_msgs.msg import Header
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
-
-NANOSECONDS = 1_000_000_000
+from esgp_ros.live.timeline import NANOSECONDS
 
 
 def nanoseconds(stamp: Any) -> int:

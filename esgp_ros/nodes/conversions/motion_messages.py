@@ -11,6 +11,7 @@ from esgp_ros.execution.gripper import GripperCommand
 from esgp_ros.execution.route import MAX_POINTS
 from esgp_ros.geometry.space import Space
 from esgp_ros.live.reports import Trajectory
+from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.conversions import messages
 from esgp_ros.nodes.conversions.forecast_messages import from_path
 
@@ -33,7 +34,7 @@ def point_times(trajectory: Any) -> Array:
     """(n,) seconds after the stamp of a JointTrajectory."""
     _check_length(trajectory.points)
     times = [messages.nanoseconds(point.time_from_start) for point in trajectory.points]
-    return finite_array(times, "the trajectory's time", (None,)) / messages.NANOSECONDS
+    return finite_array(times, "the trajectory's time", (None,)) / NANOSECONDS
 
 
 def point_values(trajectory: Any, field: str) -> Array:

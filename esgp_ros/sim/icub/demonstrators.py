@@ -6,6 +6,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from esgp_ros.arrays import Array
+from esgp_ros.model.curves import minimum_jerk
 from esgp_ros.sim.scenes import RATE, Reach
 
 # Standard deviations, in metres. A hand on a table varies little in height.
@@ -40,7 +41,7 @@ class Demonstrator:
         duration = self.duration * rng.uniform(0.9, 1.1)
         times = np.arange(-_REST_BEFORE, duration + _REST_AFTER, 1 / RATE)
         phase = np.clip(times / duration, 0, 1) ** self.hurry
-        least_jerk = phase**3 * (10 - 15 * phase + 6 * phase**2)
+        least_jerk = minimum_jerk(phase)
         points: Array = self._path(reach, rng)(least_jerk)
         return points + rng.normal(0, _TREMOR, points.shape)
 
