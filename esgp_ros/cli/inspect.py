@@ -18,21 +18,14 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary
 from esgp_ros.imitation.preparation import prepared
 from esgp_ros.imitation.settings import SkillSettings
-from esgp_ros.io.demonstrations import (
-    Cut,
-    by_name,
-    cut_track,
-    make_demonstrations,
-    resample_all,
-    shared_folder,
-    short_name,
-    split_track,
-)
+from esgp_ros.io.cutting import Cut, cut_track, make_demonstrations
+from esgp_ros.io.demonstrations import resample_all, shared_folder, short_name
 from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.formats import naming, open_recording
 from esgp_ros.io.objects import places_at, select_with_objects
 from esgp_ros.io.recording import Recording, Track, describe, listed
 from esgp_ros.io.settings import ReadSettings
+from esgp_ros.io.splitting import by_name, split_track
 from esgp_ros.live.agreement import strays
 from esgp_ros.live.segmentation import CutSettings
 

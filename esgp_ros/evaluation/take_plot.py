@@ -12,7 +12,7 @@ from esgp_ros.evaluation.plots import literal
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.io.demonstrations import Cut
+from esgp_ros.io.cutting import Cut
 from esgp_ros.live.segmentation import CutSettings
 
 MAX_PANELS = 100

@@ -2,52 +2,24 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
-from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from esgp_ros.errors import EsgpError, EsgpWarning
-from esgp_ros.geometry.space import Kind
-from esgp_ros.imitation.cleaning import cleaned
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.plausibility import check_plausible
-from esgp_ros.io import repair
+from esgp_ros.io.cutting import make_demonstrations
 from esgp_ros.io.folders import ARRAY_SUFFIXES, PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
-from esgp_ros.io.objects import places_at, select_with_objects
+from esgp_ros.io.objects import select_with_objects
 from esgp_ros.io.recording import Track, listed, warn
 from esgp_ros.io.selection import select_for
 from esgp_ros.io.settings import LISTS, ReadSettings
-from esgp_ros.live import segmentation
+from esgp_ros.io.splitting import split_track, timed
 from esgp_ros.live.agreement import strays
-from esgp_ros.live.outliers import Filtered, Observation, Reason
-from esgp_ros.live.returns import Role
-from esgp_ros.live.segmentation import CutSettings, Segment
-from esgp_ros.live.timeline import NANOSECONDS
-
-# The rate at which a recording is searched for rests, for the hint to use `cut`.
-_HINT_RATE = 10.0
-_HINT_SECONDS = 120.0
-
-
-class Cut(NamedTuple):
-    stream: Demonstration
-    segments: list[Segment]
-
-    @classmethod
-    def whole(cls, take: Demonstration) -> "Cut":
-        """A recording that is one take as it stands."""
-        first, last = take.times[[0, -1]].tolist()
-        motion = replace(take, times=take.times - first)
-        return cls(take, [Segment(Role.TAKE, motion, first, (first, last), Reason.END)])
-
-    @property
-    def takes(self) -> list[Demonstration]:
-        return [segment.motion for segment in self.segments if segment.role == Role.TAKE]
+from esgp_ros.live.segmentation import CutSettings
 
 
 def read_demonstrations(
@@ -136,45 +108,8 @@ def read_tracks(
             and not (track.timed or settings.input_rate)
         ):
             warn(path, f"it has no clock and no input_rate, so it is taken at {array_rate:g} Hz")
-            track = _timed(track, array_rate)
+            track = timed(track, array_rate)
         return split_track(path, track, settings)
-
-
-def make_demonstrations(
-    name: str, track: Track, cutting: CutSettings | None
-) -> list[Demonstration]:
-    """The track as one demonstration or, with `cutting`, as one for each motion in it."""
-    with naming(name):
-        return _cut(name, track, cutting) if cutting else [_whole(name, track)]
-
-
-def split_track(path: Path, track: Track, settings: ReadSettings) -> dict[str, Track]:
-    track = _in_frame(_timed(track, settings.input_rate), settings.frame)
-    return by_name(path, track)
-
-
-def by_name(path: Path, track: Track) -> dict[str, Track]:
-    """The rows of each demonstration."""
-    if track.demos is None:
-        return {str(path): track}
-    return {f"{path}#{label}": part for label, part in _by_demo(track).items()}
-
-
-def _by_demo(track: Track) -> dict[object, Track]:
-    rows: dict[object, list[int]] = {}
-    for row, label in enumerate([] if track.demos is None else track.demos.tolist()):
-        rows.setdefault(label, []).append(row)
-    objects = {name: _by_demo(own) for name, own in track.objects.items()}
-    return {
-        label: _with_objects(track.rows(np.array(own)), objects, label)
-        for label, own in rows.items()
-    }
-
-
-def _with_objects(track: Track, parts: Mapping[str, Mapping[Any, Track]], key: object) -> Track:
-    """Each object has its own part of that `key`, or stays whole."""
-    objects = {name: parts[name].get(key, own) for name, own in track.objects.items()}
-    return replace(track, objects=objects)
 
 
 def _settings(options: dict[str, Any]) -> tuple[ReadSettings, CutSettings]:
@@ -191,92 +126,6 @@ def _settings(options: dict[str, Any]) -> tuple[ReadSettings, CutSettings]:
         ReadSettings(**{name: options[name] for name in reading & options.keys()}),
         CutSettings(**{name: options[name] for name in cutting & options.keys()}),
     )
-
-
-def _timed(track: Track, rate: float) -> Track:
-    if track.timed:
-        return track
-    if not rate:
-        raise EsgpError(
-            f"it has no clock, only {listed(track.space.names, 10)}; "
-            "add a column named time, or give the samples per second with --input-rate"
-        )
-    seconds = track.stamps / rate
-    if np.abs(seconds).max(initial=0) > 4e9:
-        raise EsgpError(f"at {rate:g} Hz it would last for centuries; check --input-rate")
-    stamps = np.round(seconds * NANOSECONDS).astype(np.int64)
-    objects = {name: _timed(own, rate) for name, own in track.objects.items()}
-    return replace(track, stamps=stamps, timed=True, objects=objects)
-
-
-def _in_frame(track: Track, frame: str) -> Track:
-    if not frame or Kind.POSITION not in track.space.kinds:
-        return track
-    if track.space.frame not in ("", frame):
-        raise EsgpError(f"it is in the frame {track.space.frame!r}, with no TF to {frame!r}")
-    return replace(track, space=replace(track.space, frame=frame))
-
-
-def _cleaned(track: Track, name: str) -> tuple[Demonstration, int]:
-    """The motion from time 0, and the stamp of that moment."""
-    motion = cleaned(Demonstration(track.seconds, track.points, track.space, name), name)
-    first = np.searchsorted(track.seconds, motion.times[0])
-    return replace(motion, times=motion.times - motion.times[0]), int(track.stamps[first])
-
-
-def _whole(name: str, track: Track) -> Demonstration:
-    motion, start = _cleaned(repair.repaired(track, name), name)
-    motion = replace(motion, objects=places_at(track, start, name))
-    if track.demos is None and _seems_several(motion):
-        warn(name, "it seems to hold several motions; --cut makes a demonstration of each")
-    return motion
-
-
-def _seems_several(motion: Demonstration) -> bool:
-    """A quick look at the start, so that a long recording costs no more than a short one."""
-    ticks = np.arange(0, min(motion.times[-1], _HINT_SECONDS), 1 / _HINT_RATE)
-    rows = np.unique(np.searchsorted(motion.times, ticks))
-    thinned = [Observation(motion.times[row], motion.points[row]) for row in rows]
-    segmenter = segmentation.Segmenter(motion.space, CutSettings())
-    found = segmenter.push(Filtered(thinned)) + segmenter.finish()
-    # One motion there and back, with no rest in it, is no sign of several.
-    return any(b.began - a.began - a.duration > CutSettings.rest_time for a, b in pairwise(found))
-
-
-def cut_track(name: str, track: Track, cutting: CutSettings) -> list[Cut]:
-    """One for each pass of the track's clock."""
-    passes = _passes(track)
-    objects = {name: _passes(own) for name, own in track.objects.items()}
-    cuts = []
-    for number, part in passes.items():
-        label = name if len(passes) == 1 else f"{name} pass {number}"
-        part = repair.in_order(repair.measured(_with_objects(part, objects, number), label), label)
-        stream, start = _cleaned(part, label)
-        segments = [_placed(one, part, start) for one in segmentation.segment(stream, cutting)]
-        cuts.append(Cut(stream, segments))
-    return cuts
-
-
-def _passes(track: Track) -> dict[int, Track]:
-    rows = np.split(np.arange(len(track.stamps)), repair.restarts(track))
-    return {number: track.rows(own) for number, own in enumerate(rows, 1)}
-
-
-def _placed(segment: Segment, track: Track, origin: int) -> Segment:
-    if segment.role != Role.TAKE:
-        return segment
-    start = origin + round(segment.began * NANOSECONDS)
-    objects = places_at(track, start, segment.motion.name)
-    return segment._replace(motion=replace(segment.motion, objects=objects))
-
-
-def _cut(name: str, track: Track, cutting: CutSettings) -> list[Demonstration]:
-    takes = [take for cut in cut_track(name, track, cutting) for take in cut.takes]
-    if not takes:
-        raise EsgpError(
-            f"nothing in it moves by {cutting.min_travel:g} m; lower --min-travel, or drop --cut"
-        )
-    return takes
 
 
 def _alike(demonstrations: list[Demonstration]) -> list[Demonstration]:

@@ -9,7 +9,8 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.geometry.objects import object_topic
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.io.demonstrations import make_demonstrations, read_tracks
+from esgp_ros.io.cutting import make_demonstrations
+from esgp_ros.io.demonstrations import read_tracks
 from esgp_ros.io.formats import naming
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.live.segmentation import CutSettings
