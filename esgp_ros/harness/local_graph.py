@@ -16,7 +16,7 @@ from typing import Any
 import rclpy
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import ListParameters, SetParametersAtomically
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
@@ -125,10 +125,6 @@ class LocalGraph:
             self._vital.append(node)
         return node
 
-    def stop(self, node: NodeProcess, how: signal.Signals = signal.SIGINT) -> int:
-        self._vital = [other for other in self._vital if other is not node]
-        return node.stop(how)
-
     def publisher(
         self, kind: type, topic: str, listeners: int = 1, profile: QoSProfile | None = None
     ) -> Any:
@@ -149,16 +145,6 @@ class LocalGraph:
         )
         self.wait_for(lambda: self.probe.count_publishers(topic), f"a publisher of {topic}")
         return received
-
-    def meet(self, node: str) -> None:
-        """Wait until `node` knows of every publisher and subscription that the probe has so far.
-
-        Discovery is in order, so it does once it has answered a client that was made after them.
-        """
-        service = f"{node}/list_parameters"
-        if service in self._clients:
-            self.probe.destroy_client(self._clients.pop(service))
-        self.call(service, kind=ListParameters)
 
     def request(self, service: str, request: Any = None, kind: Any = Trigger) -> Any:
         """Begin a service call, and return its future."""
@@ -195,9 +181,6 @@ class LocalGraph:
             if time.monotonic() > deadline:
                 raise EsgpError(f"waited {seconds:g} s in vain for {what}")
             self._executor.spin_once(timeout_sec=0.02)
-
-    def logs(self) -> str:
-        return "\n".join(f"{node.name}:\n{node.output}" for node in self._processes)
 
 
 class Diagnostics:
