@@ -13,8 +13,9 @@ demo: $(VENV)/.has-ros
 sim: $(VENV)/.has-sim
 	$(BIN)/esgp sim --scene pick_and_place --animation sim.gif
 
+# By default xdist leaves the files with the fewest tests to the end, and those are slow.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --timeout 600
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --timeout 600
 
 lint: $(VENV)/.has-everything
 	$(BIN)/ruff check .

@@ -75,7 +75,7 @@ setup(
             "mypy",
             "pytest",
             "pytest-timeout",
-            "pytest-xdist",
+            "pytest-xdist>=3.8",
             "ruff",
             "types-PyYAML",
             "types-tqdm",
