@@ -19,7 +19,7 @@ from esgp_ros.execution.workspace import Bounds, joint_box, tip_box
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
 from esgp_ros.live.metric import METRES_PER_RADIAN, Metric
-from esgp_ros.live.reports import GeneratorReport, Trajectory
+from esgp_ros.live.reports import GeneratorReport, StampedTrajectory
 
 # Paths keep this far from the limits, in metres and radians: a real arm sags and overshoots.
 _CLEARANCE, _JOINT_CLEARANCE = 0.005, 0.02
@@ -60,7 +60,7 @@ class Arm:
             if solid := nearer.blocking(unmap_positions(path.tips, self._settings)):
                 raise EsgpError(f"{solid} is in the arm's way")
 
-    def admit(self, parts: Sequence[Trajectory], origin: int, is_live: bool) -> Route:
+    def admit(self, parts: Sequence[StampedTrajectory], origin: int, is_live: bool) -> Route:
         """A trajectory's parts as a route. Raises if the arm must not take it."""
         by_kind = {Kind.JOINT in part.space.kinds: _checked(part) for part in parts}
         joints, main = by_kind.get(True), by_kind.get(False) or by_kind[True]
@@ -162,7 +162,7 @@ class Arm:
             return frames[:, :3, 3]
         return np.hstack([frames[:, :3, 3], Rotation.from_matrix(frames[:, :3, :3]).as_quat()])
 
-    def _strokes_of(self, joints: Trajectory) -> dict[str, float]:
+    def _strokes_of(self, joints: StampedTrajectory) -> dict[str, float]:
         """Of the channels that are the gripper's."""
         spans = dict(zip(joints.space.names, np.ptp(joints.points, axis=0).tolist(), strict=True))
         spans |= {
@@ -178,7 +178,7 @@ class Arm:
             )
         return {name: spans[name] for name in chosen if name in spans}
 
-    def _admit_joints(self, trajectory: Trajectory) -> Array:
+    def _admit_joints(self, trajectory: StampedTrajectory) -> Array:
         chain = self._chain
         wanted = Space.joints(chain.names).take(trajectory.points, trajectory.space)
         for column in np.flatnonzero([joint.is_continuous for joint in chain.joints]):
@@ -196,7 +196,7 @@ class Arm:
         self._pose = points[0]
         return points
 
-    def _admit_poses(self, trajectory: Trajectory, is_live: bool) -> tuple[Array, Space]:
+    def _admit_poses(self, trajectory: StampedTrajectory, is_live: bool) -> tuple[Array, Space]:
         settings, box = self._settings, self._tip_box
         frame = settings.frame or self._chain.base
         if trajectory.space.frame != frame:
@@ -222,7 +222,7 @@ class Arm:
         return np.hstack([points, turns]), Space.pose()
 
 
-def _checked(trajectory: Trajectory) -> Trajectory:
+def _checked(trajectory: StampedTrajectory) -> StampedTrajectory:
     times = finite_array(trajectory.times, "the trajectory's time", (None,))
     if not 0 < len(times) <= MAX_POINTS:
         raise EsgpError(f"a trajectory has 1 to {MAX_POINTS:,} points, not {len(times):,}")

@@ -9,7 +9,7 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.execution.arm import Arm
 from esgp_ros.execution.run import Run
 from esgp_ros.execution.settings import ExecutorSettings
-from esgp_ros.live.reports import GeneratorReport, GeneratorState, Trajectory
+from esgp_ros.live.reports import GeneratorReport, GeneratorState, StampedTrajectory
 
 _KEPT = 16
 _ACTIVE = (GeneratorState.FOLLOWING, GeneratorState.PLAYING, GeneratorState.FINISHED)
@@ -25,11 +25,11 @@ class Unreadable(NamedTuple):
 class Inbox:
     def __init__(self, settings: ExecutorSettings, steady_clock: Callable[[], float]) -> None:
         self._settings, self._steady_clock = settings, steady_clock
-        self._trajectories: deque[Trajectory | Unreadable] = deque(maxlen=_KEPT)
+        self._trajectories: deque[StampedTrajectory | Unreadable] = deque(maxlen=_KEPT)
         self._report = GeneratorReport(GeneratorState.NO_SKILL)
         self._heard_at = self._up_to_date_at = -math.inf
 
-    def add(self, trajectory: Trajectory | Unreadable) -> None:
+    def add(self, trajectory: StampedTrajectory | Unreadable) -> None:
         self._trajectories.append(trajectory)
 
     def is_refusal(self, report: GeneratorReport) -> bool:
@@ -48,7 +48,7 @@ class Inbox:
         if report.run != run.identity:
             return
         arrived = [one for one in self._trajectories if one.stamp == report.stamp]
-        parts = {one.space: one for one in arrived if isinstance(one, Trajectory)}
+        parts = {one.space: one for one in arrived if isinstance(one, StampedTrajectory)}
         flaws = [one.reason for one in arrived if isinstance(one, Unreadable)]
         if report.stamp != run.stamp and (flaws or len(parts) >= report.parts):
             run.stamp, run.doubt = report.stamp, ""

@@ -12,7 +12,7 @@ from esgp_ros.execution.stream import HORIZON
 from esgp_ros.execution.trail import Trail
 from esgp_ros.execution.traversal import Traversal
 from esgp_ros.live.metric import Metric
-from esgp_ros.live.reports import GeneratorReport, GeneratorState, Result, Trajectory
+from esgp_ros.live.reports import GeneratorReport, GeneratorState, Result, StampedTrajectory
 
 
 class Run:
@@ -70,7 +70,7 @@ class Run:
         if self._arm and report.run == self.identity:
             self._arm.hear(report)
 
-    def take(self, parts: list[Trajectory], arm: Arm, from_start: float) -> None:
+    def take(self, parts: list[StampedTrajectory], arm: Arm, from_start: float) -> None:
         """Its first trajectory, for `arm`, or a later one. Raises if the arm must not take it."""
         if self.route is None or self._arm is None:
             self._arm, self.route = arm, arm.admit(parts, parts[0].stamp, self.is_live)

@@ -31,7 +31,7 @@ from esgp_ros.live.reports import (
     GeneratorReport,
     GeneratorState,
     Result,
-    Trajectory,
+    StampedTrajectory,
 )
 
 # An arm this near its last command, in radians, has only sagged. It has not been moved by hand.
@@ -114,7 +114,7 @@ class Execution:
             self._run.result, self._held_since = Result.PENDING, now
             self._settle(now)
 
-    def offer(self, trajectory: Trajectory | Unreadable, now: int) -> None:
+    def offer(self, trajectory: StampedTrajectory | Unreadable, now: int) -> None:
         """It waits for the report with its stamp, unless that came first."""
         self._inbox.add(trajectory)
         self._settle(now)

@@ -18,12 +18,12 @@ NO_RUN = 0
 WAITS_FOR_APPROACH = "waits for leave to approach"
 
 
-class _Word(str, Enum):
+class _TextEnum(str, Enum):
     def __str__(self) -> str:
         return str(self.value)
 
 
-class GeneratorState(_Word):
+class GeneratorState(_TextEnum):
     NO_SKILL = "no_skill"
     IDLE = "idle"
     WARMING_UP = "warming_up"
@@ -35,14 +35,14 @@ class GeneratorState(_Word):
     FINISHED = "finished"
 
 
-class ExecutorState(_Word):
+class ExecutorState(_TextEnum):
     DISABLED = "disabled"
     READY = "ready"
     MOVING = "moving"
     HOLDING = "holding"
 
 
-class Result(_Word):
+class Result(_TextEnum):
     NONE = "none"
     PENDING = "pending"
     """The executor has heard of the run, and has yet to find whether the arm can play it."""
@@ -55,7 +55,7 @@ class Result(_Word):
         return self in (Result.PENDING, Result.RUNNING)
 
 
-class Trajectory(NamedTuple):
+class StampedTrajectory(NamedTuple):
     """A plan or a forecast's mean: `points` (n, d) at `times` (n,) seconds after `stamp`, in ns."""
 
     stamp: int

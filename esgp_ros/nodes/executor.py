@@ -22,7 +22,7 @@ from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.execution.state_machine import Execution
 from esgp_ros.execution.urdf import parse_chain, read_chain
 from esgp_ros.geometry.transform import Transform
-from esgp_ros.live.reports import ExecutorReport, ExecutorState, Trajectory
+from esgp_ros.live.reports import ExecutorReport, ExecutorState, StampedTrajectory
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
 from esgp_ros.nodes.common.gripper_action import GripperAction
@@ -125,8 +125,8 @@ class Executor(EsgpNode):
             header = messages.to_header(joints.stamp, chain.base)
             self._tool_pose.publish(PoseStamped(header=header, pose=pose))
 
-    def _on_trajectory(self, read: Callable[[Any], Trajectory], message: Any) -> None:
-        trajectory: Trajectory | Unreadable
+    def _on_trajectory(self, read: Callable[[Any], StampedTrajectory], message: Any) -> None:
+        trajectory: StampedTrajectory | Unreadable
         try:
             trajectory = read(message)
         except EsgpError as error:

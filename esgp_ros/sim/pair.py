@@ -11,7 +11,7 @@ from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live.follower import Follower
 from esgp_ros.live.follower_settings import FollowSettings, SteeringSettings
 from esgp_ros.live.playback import Playback
-from esgp_ros.live.reports import Trajectory
+from esgp_ros.live.reports import StampedTrajectory
 from esgp_ros.live.responder import Responder
 from esgp_ros.live.stamped_motion import StampedMotion
 from esgp_ros.live.stream import Reading
@@ -81,7 +81,7 @@ class Pair:
         self.execution.hear(report, now)
 
 
-def _parts(output: StampedMotion, stamp: int) -> list[Trajectory]:
+def _parts(output: StampedMotion, stamp: int) -> list[StampedTrajectory]:
     """What `trajectory` and `trajectory/joints` carry."""
     space = output.space
     parts = [
@@ -91,4 +91,6 @@ def _parts(output: StampedMotion, stamp: int) -> list[Trajectory]:
     if output.joints:
         parts.append((output.joints, Space.joints([space.names[at] for at in output.joints])))
     times = output.motion.times
-    return [Trajectory(stamp, times, output.points[:, columns], own) for columns, own in parts]
+    return [
+        StampedTrajectory(stamp, times, output.points[:, columns], own) for columns, own in parts
+    ]

@@ -13,7 +13,7 @@ from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.execution.state_machine import Execution
 from esgp_ros.execution.urdf import read_chain
 from esgp_ros.geometry.space import Space
-from esgp_ros.live.reports import GeneratorReport, GeneratorState, Trajectory
+from esgp_ros.live.reports import GeneratorReport, GeneratorState, StampedTrajectory
 from esgp_ros.sim.audit import peak_loads
 from esgp_ros.sim.controller import ControllerSettings
 from esgp_ros.sim.ideal_arm import STEP, IdealArm
@@ -107,9 +107,9 @@ class Rig:
     def play(self, times, points, space=BASE, fingers=None, age=0.0, **said):
         """Offer a plan as a new run, unless `said` has another `run` or `state`."""
         stamp = self.now - round(age * SECOND)
-        self.execution.offer(Trajectory(stamp, times, points, space), self.now)
+        self.execution.offer(StampedTrajectory(stamp, times, points, space), self.now)
         if fingers is not None:
-            beside = Trajectory(stamp, times, fingers[:, None], Space.joints(["finger"]))
+            beside = StampedTrajectory(stamp, times, fingers[:, None], Space.joints(["finger"]))
             self.execution.offer(beside, self.now)
         usual = GeneratorReport(GeneratorState.PLAYING, stamp, stamp, 1 + (fingers is not None))
         self.said = replace(usual, **{"has_orientation": True, **said})

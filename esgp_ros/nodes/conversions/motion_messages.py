@@ -10,24 +10,26 @@ from esgp_ros.execution.command import Command
 from esgp_ros.execution.gripper import GripperCommand
 from esgp_ros.execution.route import MAX_POINTS
 from esgp_ros.geometry.space import Space
-from esgp_ros.live.reports import Trajectory
+from esgp_ros.live.reports import StampedTrajectory
 from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.conversions import messages
 from esgp_ros.nodes.conversions.forecast_messages import from_path
 
 
-def trajectory_from_path(path: Any) -> Trajectory:
+def trajectory_from_path(path: Any) -> StampedTrajectory:
     _check_length(path.poses)
     stamp = messages.nanoseconds(path.header.stamp)
-    return Trajectory(stamp, *from_path(path), Space.pose(path.header.frame_id))
+    return StampedTrajectory(stamp, *from_path(path), Space.pose(path.header.frame_id))
 
 
-def trajectory_from_joints(trajectory: Any) -> Trajectory:
+def trajectory_from_joints(trajectory: Any) -> StampedTrajectory:
     stamp, space = (
         messages.nanoseconds(trajectory.header.stamp),
         Space.joints(trajectory.joint_names),
     )
-    return Trajectory(stamp, point_times(trajectory), point_values(trajectory, "positions"), space)
+    return StampedTrajectory(
+        stamp, point_times(trajectory), point_values(trajectory, "positions"), space
+    )
 
 
 def point_times(trajectory: Any) -> Array:
