@@ -30,6 +30,7 @@
     stale_after: 30.0
     source: pose
     gripper: finger_joint
+    objects: [block, tray]
     # The open gripper's half width, and a little.
     clearance: 0.08
 

@@ -23,6 +23,7 @@
   ros__parameters:
     use_sim_time: true
     stale_after: 30.0
+    objects: [ball]
 
 /**/executor:
   ros__parameters:

@@ -8,7 +8,8 @@ from esgp_ros.harness.local_graph import LocalGraph
 from esgp_ros.sim.catalogue import graph_parameters, mode_parameter
 from esgp_ros.sim.settings import ShowSettings
 
-_LONGEST_SILENCE = 300.0
+# In seconds. The learner fits at a low priority, which takes minutes on a busy computer.
+_LONGEST_SILENCE = 900.0
 
 
 def run_show(

@@ -68,13 +68,14 @@ class Simulator(EsgpNode):
             (JointTrajectory, "joint_trajectory", partial(self._play, world.controller)),
             (JointTrajectory, "gripper_trajectory", partial(self._play, world.gripper)),
             (PointStamped, "marker", self._on_sighting),
-            (PoseStamped, "objects/tray", self._on_sighting),
             (PointCloud2, "trajectory/uncertainty", self._on_forecast),
             (DiagnosticStatus, "generator/status", self._on_generator),
             (DiagnosticStatus, "executor/status", self._on_executor),
             (DiagnosticArray, "/diagnostics", self._on_diagnostics),
         ):
             self.listen(kind, topic, callback, qos.sensor(16), watched=False)
+        # Unlike a marker, this answers every pair of images, whatever is in them.
+        self.listen(Image, "tracker/debug_image", self._on_sighting, qos.reliable(1), watched=False)
         self._enable = self.create_client(SetBool, "executor/enable")
         self._triggers = {name: self.create_client(Trigger, name) for name in _TRIGGERS}
         self._timer = self.every(1 / RATE / settings.speed, self._on_timer, steady=True)
@@ -151,7 +152,7 @@ class Simulator(EsgpNode):
             # The programme cannot go on from here.
             raise SystemExit(f"error: {error}") from error
         self._publish(images)
-        if not self._show.is_in_plain_view:
+        if images is None:
             self._pacer.excuse("tracker", self._world.stamp)
         if self._settings.supervise:
             self._supervise()

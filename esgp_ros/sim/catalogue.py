@@ -73,7 +73,7 @@ def _reach() -> Parameters:
         "simulator": {},
         "tracker": {**eyes, "objects": ["ball=yellow"]},
         "learner": {"skill": "reach", "objects": ["ball"]},
-        "generator": {},
+        "generator": {"objects": ["ball"]},
         "executor": _changed(scenes.ICUB_EXECUTOR),
     }
 
@@ -105,7 +105,7 @@ def _pick_and_place() -> Parameters:
             "objects": list(scenes.TAGS),
             "cut_by_rest": False,
         },
-        "generator": {**source, "clearance": _CLEARANCE},
+        "generator": {**source, "objects": list(scenes.TAGS), "clearance": _CLEARANCE},
         "executor": _changed(scenes.UR5E_EXECUTOR),
     }
 

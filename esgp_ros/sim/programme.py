@@ -49,7 +49,6 @@ class Programme(ABC):
 
     Attributes:
         request: a Trigger service that must be called, and `answer`ed, before the next step.
-        is_in_plain_view: whether the tracker should find something in this frame's images.
     """
 
     # The animation's caption while it performs, its legend, and its speed in each act.
@@ -81,10 +80,6 @@ class Programme(ABC):
     @property
     def awaits_enabling(self) -> bool:
         return self.act is Act.ENABLING
-
-    @property
-    def is_in_plain_view(self) -> bool:
-        return self.world.marker is not None
 
     @property
     def _is_enabled(self) -> bool:

@@ -60,10 +60,6 @@ class PickAndPlace(Programme):
         self._is_looking = self._is_guided = False
 
     @property
-    def is_in_plain_view(self) -> bool:
-        return self._is_looking and self.world.has_image
-
-    @property
     def _is_worth_filming(self) -> bool:
         return self._is_looking or self._is_guided or self._is_busy
 
