@@ -125,7 +125,7 @@ class Animation:
         bottom = len(frame) - 9
         frame[bottom - 17 :] = 255
         font, right = (cv2.FONT_HERSHEY_SIMPLEX, 0.45), frame.shape[1]
-        cv2.putText(frame, "left camera", (left + 4, height + 3), *font, _INK, 1, cv2.LINE_AA)
+        cv2.putText(frame, "left camera", (left, height + 22), *font, _INK, 1, cv2.LINE_AA)
         cv2.putText(frame, caption, (8, bottom), *font, _INK, 1, cv2.LINE_AA)
         for text, colour in zip(self._legend[::-1], (_RED, _BLUE, _GREEN), strict=True):
             right -= cv2.getTextSize(text, *font, 1)[0][0] + 14

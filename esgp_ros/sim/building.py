@@ -65,7 +65,7 @@ def add_overview(
     turn = Rotation.from_euler("xz", (tilt, azimuth), degrees=True)
     position = turn.apply([0, 0, distance]) + centre
     add_camera(spec.worldbody, "overview", position, turn, OVERVIEW_SIZE, 26.0)
-    floor = {"pos": (0, 0, -0.65), "size": (9, 9, 1), "rgba": (1, 1, 1, 1)}
+    floor = {"pos": (0, 0, -0.65), "size": (20, 20, 1), "rgba": (1, 1, 1, 1)}
     add_decoration(spec.worldbody, type=Shape.mjGEOM_PLANE, group=OUT_OF_VIEW, **floor)
 
 

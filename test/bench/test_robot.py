@@ -10,7 +10,7 @@ need_modules("joblib")
 need_simulator()
 
 
-@pytest.mark.parametrize("methods", ["follow complete", "pick_and_place"])
+@pytest.mark.parametrize("methods", ["follow complete", "pick_and_place", "handover"])
 def test_the_closed_loop_succeeds_within_every_limit(tmp_path, methods):
     path = tmp_path / "rows.json"
     flags = ["--quick", "--json", str(path), "--methods", *methods.split()]

@@ -30,6 +30,11 @@ def test_the_ur5e_is_taught_and_then_puts_a_moved_block_in_a_moved_tray(tmp_path
     assert "the block lies in the tray" in show(tmp_path, "--scene", "pick_and_place")
 
 
+def test_the_icub_is_taught_and_then_meets_a_new_hand(tmp_path):
+    (miss,) = re.findall(r"the hands met within ([\d.]+) cm", show(tmp_path, "--scene", "handover"))
+    assert float(miss) < 3
+
+
 def test_five_nodes_teach_then_imitate_and_leave_an_animation_with_the_band(tmp_path):
     said = show(tmp_path, "--animation", "my show.gif")
     (miss,) = re.findall(r"the hand ended ([\d.]+) cm from its target", said)

@@ -56,7 +56,7 @@ def build(is_filmed: bool) -> RobotModel:
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
     _finish_robot(spec, chain.names)
     _add_cameras(spec)
-    building.add_overview(spec, (0.4, 0.08, 0.28), tilt=68, azimuth=68, distance=2.1)
+    building.add_overview(spec, (0.37, 0.08, 0.25), tilt=56, azimuth=68, distance=2.15)
     building.add_table(spec, (0.35, 0, 0), (0.5, 0.7))
     _add_objects(spec)
     spec.visual.headlight.ambient = [0.6] * 3
