@@ -80,6 +80,10 @@ class Steering:
         goal, steps = self.target(units, model), self._steps_wanted(model)
         if self.goal is not None and goal is None:
             raise EsgpError(NO_END)
+        if units.observed and (goal or self.vias):
+            raise EsgpError(
+                "a response takes its aim from the partner; it has no goal or via-point"
+            )
         path = motion.plan(goal, steps) if is_plan else motion.forecast(goal, steps)
         if not is_plan and (goal or self.vias):
             path = replace(path, keypoints=motion.plan(goal, steps).keypoints)

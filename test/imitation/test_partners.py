@@ -117,8 +117,10 @@ def test_a_bad_choice_of_channels_is_refused(observed, message):
         learn([handover(0)], observed=observed)
 
 
-def test_a_prefix_of_both_partners_and_obstacles_are_refused(skill):
+def test_a_prefix_of_both_partners_a_goal_and_obstacles_are_refused(skill):
     with pytest.raises(EsgpError, match=r"of the observed person.x, person.y, person.z"):
         skill.forecast(handover(100)[:10])
+    with pytest.raises(EsgpError, match="takes its aim from the partner"):
+        skill.plan(handover(100)[:10, :3], goal=handover(100)[-1])
     with pytest.raises(EsgpError, match="cannot avoid obstacles"):
         skill.plan(handover(100)[:10, :3], obstacles=[Sphere([0, 0, 0], 0.1)])
