@@ -104,7 +104,10 @@ class Forecaster:
                 "a response keeps in step with its partner, so it cannot avoid obstacles"
             )
         path = steering.trajectory(units, self.model, motion, is_plan=True)
-        contacts = self.objects.contacts(path.stations) if self.objects else {}
+        contacts = {}
+        if self.objects:
+            path = self.objects.with_gripper_timed(path, units, self.rate)
+            contacts = self.objects.contacts(path.stations)
         plan = Plan(
             np.arange(1, path.length + 1) / self.rate,
             units.points(path.points[1:]),

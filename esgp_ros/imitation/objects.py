@@ -13,10 +13,15 @@ from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.report import ObjectUse
 from esgp_ros.model.curves import runs, squared_norm
+from esgp_ros.model.normalization import Normalization
 from esgp_ros.model.objects.frames import Frames, Layouts
+from esgp_ros.model.objects.grasps import with_taught_lead
+from esgp_ros.model.trajectory import Trajectory
 
 # An object may be so many metres, or the path's extent, from a taught place, and turned so far.
 _FURTHEST, _FURTHEST_TURN = 0.5, 100.0
+# Seconds within which fingers close.
+_CLOSING = 1.0
 _UPRIGHT = np.array([0.0, 0.0, 0.0, 1.0])
 
 
@@ -68,6 +73,11 @@ class TaughtObjects:
         """The step at which a plan through `stations` (n,) reaches each object that it follows."""
         steps = np.searchsorted(stations, self.frames.contacts[:, 0]).clip(0, len(stations) - 1)
         return {self.names[at]: float(steps[at]) for at in np.flatnonzero(self.frames.is_followed)}
+
+    def with_gripper_timed(self, plan: Trajectory, units: Normalization, rate: float) -> Trajectory:
+        gripper = np.isin(np.arange(len(units.scale)), units.axes(Kind.PLAIN))
+        contacts = self.frames.contacts[self.frames.is_followed]
+        return with_taught_lead(plan, self.clock, contacts, gripper, _CLOSING * rate)
 
     def layout(self, objects: Objects) -> Array:
         """(j, 7). Raises for an object that is missing, or far outside what was taught."""

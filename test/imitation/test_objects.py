@@ -151,6 +151,23 @@ def test_a_far_layout_is_given_the_time_that_it_needs(skill):
     assert step_lengths(skill.plan(START, objects=objects).points[:, :3]).max() < 1.2 * fastest
 
 
+@pytest.mark.parametrize("is_grasp", [True, False])
+def test_a_grasp_on_the_move_keeps_its_lead_in_a_slow_plan_but_an_opening_its_place(is_grasp):
+    cup = np.array([0.5, 0, 0])
+    path = legs(np.array([HOME, cup, cup, HOME + UP]), [2, 0.5, 2])
+    steps = np.arange(len(path))
+    gripper = 0.08 * (steps < 24 if is_grasp else (steps >= 24) & (steps < 45))
+    space = Space.position("table", ["gripper"])
+    shown = Demonstration(steps / 20, np.column_stack([path, gripper]), space, "", {"cup": cup})
+    skill, leads = Skill.learn([shown]), []
+    for speed in (1, 0.25):
+        plan = skill.plan(shown.points[0], speed=speed, objects={"cup": cup})
+        change = (np.abs(plan.points[:, 3] - gripper[0]) > 0.04).argmax()
+        leads.append(plan.contacts["cup"] - plan.times[change])
+    assert leads[0] > 0.3
+    assert leads[1] == pytest.approx(leads[0] * (1 if is_grasp else 4), rel=0.25)
+
+
 def test_a_session_follows_a_cup_that_moves_but_not_one_in_the_hand(skill):
     before, after = layout(100), layout(100) | {"cup": layout(101)["cup"]}
     session, points = skill.session(objects=before), take(100, after).points
