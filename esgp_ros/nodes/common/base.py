@@ -223,8 +223,12 @@ def _interrupt(*_: object) -> None:
 
 
 def _report_unraisable(report: "sys.UnraisableHookArgs") -> None:
-    """An interrupt that lands in a finaliser is lost, but rclpy's own handler ends the spin."""
-    if not issubclass(report.exc_type, KeyboardInterrupt):
+    """An interrupt that lands in a finaliser is lost, but rclpy's own handler ends the spin.
+
+    Python also reports a second signal that came just as it was told to ignore it.
+    """
+    is_second_signal = "ignored due to race condition" in str(report.exc_value)
+    if not (issubclass(report.exc_type, KeyboardInterrupt) or is_second_signal):
         sys.__unraisablehook__(report)
 
 
