@@ -155,6 +155,7 @@ class Generator(EsgpNode):
             if self._partner:
                 # No further, or a replay that is ahead would show the robot's future.
                 self._source.drain(until=self._partner.stamp)
+            self._surroundings.objects.drain()
             self._goal.drain()
             self._goal.apply(
                 follower, reading.matched_to(self._observed_space() or reading.space).space

@@ -1,5 +1,6 @@
 """The objects' poses: from `objects/NAME`, or else from the TF frame of that name."""
 
+from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
@@ -20,6 +21,8 @@ from esgp_ros.nodes.common.state_topic import StateTopic
 from esgp_ros.nodes.conversions import messages
 
 _TF_PERIOD = 0.1
+# Sightings of one object that may overtake the source's first point.
+_EARLY = 10
 
 
 class ObjectInput:
@@ -30,7 +33,7 @@ class ObjectInput:
         self._node, self._source = node, source
         self._names: set[str] = set()
         self._topics: dict[str, StateTopic] = {}
-        self._waiting: dict[str, tuple[Any, int]] = {}
+        self._waiting: dict[str, deque[tuple[Any, int]]] = {}
         self._published: set[str] = set()
         self._tf_stamps: dict[str, int] = {}
         self._frame = ""
@@ -62,19 +65,20 @@ class ObjectInput:
 
     def _receive(self, name: str, message: Any) -> None:
         self._published.add(name)
-        self._waiting[name] = message, self._node.now()
+        self._waiting.setdefault(name, deque(maxlen=_EARLY)).append((message, self._node.now()))
         self._read_waiting()
 
     def _read_waiting(self) -> None:
         space = self._source.space
         while space and self._waiting:
-            name, (message, heard) = self._waiting.popitem()
-            try:
-                place = self._place(message, space)
-                self._add(name, place, messages.nanoseconds(message.header.stamp), heard)
-            except EsgpError as error:
-                self.seen.refuse(name, str(error))
-                self._node.complain(f"objects/{name}: {error}")
+            name, sightings = self._waiting.popitem()
+            for message, heard in sightings:
+                try:
+                    place = self._place(message, space)
+                    self._add(name, place, messages.nanoseconds(message.header.stamp), heard)
+                except EsgpError as error:
+                    self.seen.refuse(name, str(error))
+                    self._node.complain(f"objects/{name}: {error}")
 
     def _place(self, message: Any, space: Space) -> Array:
         pose = finite_array(messages.from_pose(message.pose), "its pose", (7,))
