@@ -59,13 +59,20 @@ def teach_and_forecast(folder, pairs, tracking):
         assert graph.call("learner/train").success
         outputs.wait_until("skills", "take")
         taught = {nanoseconds(own.header.stamp) - EPOCH: from_point(own.point) for own in tracked}
-        assert not outputs.paths
 
         play("again", pairs[:3], 100 * SECOND)
-        graph.wait_for(lambda: outputs.paths and outputs.clouds, "a forecast")
-        assert len(tracked) == len(taught) + 3
-    mean = from_path(outputs.paths[-1])[1][:, :3]
-    return taught, mean, from_cloud(outputs.clouds[-1]).covariance
+        graph.wait_for(lambda: len(tracked) == len(taught) + 3, "three more points")
+
+        def latest(messages):
+            """The forecast from those, and not from the end of the first showing."""
+            again = EPOCH + 99 * SECOND
+            graph.wait_for(
+                lambda: messages and nanoseconds(messages[-1].header.stamp) > again, "a forecast"
+            )
+            return messages[-1]
+
+        mean = from_path(latest(outputs.paths))[1][:, :3]
+        return taught, mean, from_cloud(latest(outputs.clouds)).covariance
 
 
 def assert_retraces(taught, mean, covariance):
