@@ -125,11 +125,13 @@ class CommandStream:
         onward = path.timed(phase, 0.0, until, self._horizon or HORIZON)
         schedule = Schedule(rest, self._period).continued(0.0, waiting - 1, onward)
         self._piece = Piece(now, path, schedule, is_stamped)
+        # With no point at time zero, the controller blends from wherever the arm is. That would
+        # step a known setpoint by the arm's sag.
+        sent = slice(1 if self.pose is None else 0, None)
         self.phase, self.pose = phase, onward.poses[-1]
         if is_stamped:
             return self._command(self._piece)
-        # With no point at time zero, the controller blends from wherever the arm is.
-        knots = schedule.times[1:], schedule.positions[1:], schedule.velocities[1:]
+        knots = schedule.times[sent], schedule.positions[sent], schedule.velocities[sent]
         return Command(self._names, ON_ARRIVAL, *knots)
 
     def junction(self, now: int) -> Junction | None:

@@ -51,6 +51,17 @@ def test_the_slider_is_obeyed(scale):
     slowed.assert_within_limits()
 
 
+def test_a_start_from_rest_does_not_step_the_setpoint_to_where_a_sagging_arm_is():
+    rig = Rig(controller={"speed_scale": 0.5})
+    swing(rig)
+    while not rig.commands:
+        rig.run(0.05)
+    rig.arm.controller.measured = UR5E_HOME + 0.01, np.zeros(6)
+    rig.finish()
+    assert len(rig.commands) > 2
+    rig.assert_within_limits()
+
+
 @pytest.mark.parametrize("after", [0.0, 0.2, 0.9, 1.3, 2.0])
 @pytest.mark.parametrize("scale", [0.0, 0.1])
 def test_a_pause_or_the_slider_in_mid_motion(after, scale):
