@@ -92,9 +92,19 @@ class Response:
         """How far the takes' robot went on while their partner stopped here. 0 if none did."""
         away = self._partners_distance(whole.points[:, self._theirs], self.motion.point)
         steps = int(np.append(away > 2 * self._radius, True).argmax())
-        if self.motion.session.finished or steps == len(away) or away.max() < self._arrived:
+        if self.motion.session.finished or steps == len(away) or self._has_arrived(away):
             return len(away)
         return steps if steps * self._period > _TAUGHT_STOP else 0
+
+    def _has_arrived(self, away: Array) -> bool:
+        """Whether the partner is among the takes' ends, with no trip to make before that end.
+
+        The plan leads to a usual end, and so overrates the way left to a near one.
+        """
+        motion = self.motion
+        skill = taught.narrowed(motion.library, motion.session.skill_name)
+        is_near = taught.distance_to_end_region(motion.point, skill, motion.space) < self._arrived
+        return is_near and bool(away.max() < away[-1] + self._arrived)
 
     def _own_part(self, whole: Plan, steps: int) -> Plan:
         points = whole.points[:steps, self._own]

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
+from scipy.optimize import nnls
 
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
@@ -38,6 +39,17 @@ def distances_to_ends(point: Array, library: SkillLibrary, objects: Objects) -> 
     )
     is_rhythmic = any(skill.settings.rhythmic for skill in library.values())
     return to_start, np.inf if is_rhythmic else to_end
+
+
+def distance_to_end_region(point: Array, library: SkillLibrary, space: Space) -> float:
+    """Metres to the convex hull of the ends, in the channels of `space`."""
+    coordinates = Metric(space, plain=space.is_bare).coordinates
+    offsets = coordinates(space.take(_rows(library, -1, None), library.space))
+    offsets -= coordinates(point[None])
+    # Least distance programming (Lawson and Hanson): scaled, these weights give the nearest point.
+    rows = np.vstack([offsets.T, np.ones(len(offsets))])
+    weights, _ = nnls(rows, np.eye(len(rows))[-1])
+    return float(np.linalg.norm(weights @ offsets) / weights.sum())
 
 
 def is_near_a_start(point: Array, library: SkillLibrary, objects: Objects, margin: float) -> bool:

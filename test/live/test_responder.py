@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import LinearConstraint, minimize
+from scipy.spatial import ConvexHull
 from support.bench import Bench
 from support.guided import HOME
 from support.handover import (
@@ -17,7 +19,8 @@ from support.handover import (
 )
 from support.robots import BASE, UR5E_HOME
 
-from esgp_ros import EsgpError, Space, Sphere
+from esgp_ros import EsgpError, SkillLibrary, Space, Sphere
+from esgp_ros.live import taught
 from esgp_ros.live.follower_settings import SteeringSettings
 from esgp_ros.live.reports import GeneratorState, Result
 from esgp_ros.live.stream import Reading
@@ -93,6 +96,30 @@ def test_it_waits_while_the_person_does(share):
     meeting.show(reach(meeting.hand, OFFER + SPREAD * [0, 0.8, -0.8], 20))
     assert meeting.miss() < MET
     assert meeting.execution.report.run == run
+
+
+def test_a_stop_at_the_near_edge_of_the_offers_is_an_arrival():
+    start = (START + OFFER) / 2
+    meeting = Meeting(handover_skill(tuple(start)))
+    meeting.show(reach(start, OFFER + SPREAD * [1.3, 0, -0.7], 48))
+    meeting.wait(4)
+    assert np.linalg.norm(meeting.arm.tip - meeting.hand - GAP) < MET
+
+
+def test_the_region_of_the_ends_is_their_convex_hull():
+    skill = handover_skill()
+    library, ends = (
+        SkillLibrary({"meet": skill}),
+        [take.points[-1, :3] for take in skill.demonstrations],
+    )
+    for point in np.random.default_rng(0).normal(OFFER, SPREAD, (10, 3)):
+        planes = ConvexHull(ends).equations
+        inside = LinearConstraint(planes[:, :3], ub=-planes[:, 3])
+        found = minimize(
+            lambda x, to: np.sum((x - to) ** 2), OFFER, (point,), constraints=inside, tol=1e-12
+        )
+        distance = taught.distance_to_end_region(point, library, library.observed_space)
+        assert distance == pytest.approx(found.fun**0.5, abs=1e-5)
 
 
 def test_a_hand_that_goes_back_to_its_start_ends_the_run_and_can_offer_again():

@@ -24,19 +24,19 @@ def reach(start, end, steps, late=0):
     return start + (end - start) * share**3 * (10 - 15 * share + 6 * share**2)
 
 
-def offer(rng, place=None):
+def offer(rng, place=None, start=START):
     """The person's points, and the robot's."""
     place = OFFER + SPREAD * rng.uniform(-1, 1, 3) if place is None else place
     steps = rng.integers(32, 48)
-    person = reach(rng.normal(START, 0.005), place, steps)
+    person = reach(rng.normal(start, 0.005), place, steps)
     robot = reach(HOME, place + GAP, steps, late=rng.integers(4, 8))
     return rng.normal(person, 0.001), robot
 
 
 @cache
-def handover_skill():
+def handover_skill(start=tuple(START)):
     rng = np.random.default_rng(0)
-    takes = [np.hstack(offer(rng)) for _ in range(10)]
+    takes = [np.hstack(offer(rng, start=start)) for _ in range(10)]
     shown = [Demonstration(np.arange(len(take)) / RATE, take, BOTH) for take in takes]
     return Skill.learn(shown, observed=["person"])
 
