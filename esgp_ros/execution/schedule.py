@@ -123,8 +123,11 @@ class Progress:
     def observe(self, schedule: Schedule, time: float, pose: Array) -> None:
         """The joints were at `pose`, `time` seconds after the schedule's origin."""
         times, poses = schedule.dense
-        reach = max(self.latest, schedule.start) + max(time - self.time, 0.0) + _SLACK
-        first, last = np.searchsorted(times, [self.earliest - schedule.period, reach])
+        reach = (
+            max(self.latest, self._furthest, schedule.start) + max(time - self.time, 0.0) + _SLACK
+        )
+        # A sagging arm on its way back may fit the way out better, but it never plays backward.
+        first, last = np.searchsorted(times, [self._furthest - schedule.period, reach])
         first = min(first, len(times) - 1)
         offsets = poses[first : last + 1] - pose
         distances = np.sqrt(np.einsum("kj,kj->k", offsets, offsets))
