@@ -171,7 +171,7 @@ class Sequence:
         self._is_enabled = True
 
     def stop(self) -> None:
-        self.cell.execution.disable("it was stopped", self.arm.now)
+        self.cell.execution.disable("it was stopped")
         is_heard = self._time > self._until["cut_controller"] + _RUNNING_OUT
         self._forbid(_BRAKING if is_heard else _RUNNING_OUT)
         self._is_enabled = False

@@ -97,7 +97,9 @@ def perform(scene: str, seed: int, library: SkillLibrary, mode: str, visitors: i
     with closing(open_programme(settings, _LOG.info)) as show:
         world, trace = show.world, []
         chain = parse_chain(world.robot.urdf, limits.base_link, limits.tip_link)
-        execution = Execution(chain, limits, lambda one: _send(world, one), lambda: world.seconds)
+        execution = Execution(
+            chain, limits, lambda one: _send(world, one), lambda: world.stamp, lambda: world.seconds
+        )
         observed = own.get("partner") or own.get("source", "marker")
         pair = Pair(library, follow, observed, execution, lambda: world.stamp)
         sensors = _Sensors(show, parameters["tracker"], pair.timeline)

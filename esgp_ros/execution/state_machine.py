@@ -44,9 +44,9 @@ _NOTICED_STALL, _PLANNING = 1.0, 10.0
 class Execution:
     """Takes the generator's trajectories and reports, and joint states. Gives commands.
 
-    Every `now` is the ROS time in nanoseconds. Silence is timed by `steady_clock`, in seconds.
-    `send` takes each command, for the arm or for the gripper. `check_gripper` raises if there is
-    none to take them.
+    Every `now` is the ROS time of an event in nanoseconds, and `clock` gives that of a command.
+    Silence is timed by `steady_clock`, in seconds. `send` takes each command, for the arm or for
+    the gripper. `check_gripper` raises if there is none to take them.
     """
 
     def __init__(
@@ -54,6 +54,7 @@ class Execution:
         chain: Chain,
         settings: ExecutorSettings,
         send: Callable[[Command | GripperCommand], object],
+        clock: Callable[[], int],
         steady_clock: Callable[[], float] = time.monotonic,
         check_gripper: Callable[[], None] = lambda: None,
     ) -> None:
@@ -61,7 +62,7 @@ class Execution:
         self._settings, self._send, self._check_gripper = settings, send, check_gripper
         self._names = tuple(chain.names)
         self._inbox = Inbox(settings, steady_clock)
-        self._stream = CommandStream(self.joints.chain, settings)
+        self._stream = CommandStream(self.joints.chain, settings, clock)
         self._trail = Trail()
         self._disabled_because = "it has not been enabled"
         self._run: Run | None = None
@@ -99,11 +100,11 @@ class Execution:
             self._has_heard_since_enabling = False
             self._stream.forget_link()
 
-    def disable(self, reason: str, now: int) -> None:
+    def disable(self, reason: str) -> None:
         """Brake at once, and end every run."""
         self._disabled_because, self._may_approach = reason, False
-        self._fail(self._next or self._run, reason, now)
-        self._fail(self._run, reason, now)
+        self._fail(self._next or self._run, reason)
+        self._fail(self._run, reason)
 
     def approach(self, now: int) -> None:
         """Allow one straight move to a distant start: of the run that waits, or else the next."""
@@ -131,11 +132,10 @@ class Execution:
                     self._fail(
                         run,
                         report.reason or f"the generator has dropped the run, and is {state}",
-                        now,
                     )
                 elif report.state is GeneratorState.STOPPED:
                     self._fail(
-                        run, report.reason or run.reason or "the generator has stopped the run", now
+                        run, report.reason or run.reason or "the generator has stopped the run"
                     )
                 elif report.state is GeneratorState.FINISHED:
                     run.is_whole = True
@@ -145,12 +145,12 @@ class Execution:
         self._has_heard_since_enabling = True
         self._settle(now)
 
-    def refuse(self, reason: str, now: int) -> None:
+    def refuse(self, reason: str) -> None:
         """A report could not be read. The end of a motion that was good is still played."""
         if self._run is None or not self._run.result.is_open:
             self._run = Run(GeneratorReport(GeneratorState.IDLE), self._settings)
         if not self._run.is_whole:
-            self._fail(self._run, reason, now)
+            self._fail(self._run, reason)
 
     def gripper_answered(self, command: GripperCommand, failure: str) -> None:
         """The gripper's action has ended, with "" or with what went wrong."""
@@ -160,7 +160,7 @@ class Execution:
     def tick(self, now: int) -> None:
         if now < self._now:
             self._stream.abandon()
-            self.disable("the clock jumped back", now)
+            self.disable("the clock jumped back")
         self._now = now
         try:
             self._watch_arm(now)
@@ -169,10 +169,10 @@ class Execution:
             if run and run.result.is_open and not self._must_hold(run, now) and run.traversal:
                 self._move(run, run.traversal, now)
         except TrackingError as error:
-            self.disable(f"{error}; is the controller active?", now)
+            self.disable(f"{error}; is the controller active?")
             self._stream.abandon()
         except EsgpError as error:
-            self._fail(self._run, str(error), now)
+            self._fail(self._run, str(error))
 
     def _state(self) -> tuple[ExecutorState, str]:
         run = self._run
@@ -196,21 +196,21 @@ class Execution:
         max_age, patience = self._settings.max_age, min((now - self._enabled_at) / 1e9, _PLANNING)
         patience *= report.state is GeneratorState.PLAYING
         if self._next:
-            self._fail(self._next, "a later run has replaced it", now)
+            self._fail(self._next, "a later run has replaced it")
         if self._run and self._run.awaits_approach:
-            self._fail(self._run, "a later run has replaced it", now)
+            self._fail(self._run, "a later run has replaced it")
         if self._run and self._run.result.is_open:
             self._next = run
         else:
             self._begin(run, now)
         if self._disabled_because:
-            self._fail(run, f"the executor is disabled: {self._disabled_because}", now)
+            self._fail(run, f"the executor is disabled: {self._disabled_because}")
         elif not -max_age <= age <= max_age + patience:
             doubt = "is the generator short of processor time, or on another clock?"
-            self._fail(run, f"the run is stale: it is {age:.3g} s old; {doubt}", now)
+            self._fail(run, f"the run is stale: it is {age:.3g} s old; {doubt}")
         # The clocks may differ a little, so they decide only if the reports' order cannot.
         elif report.run < self._enabled_at and not self._has_heard_since_enabling:
-            self._fail(run, "the run began before the executor was enabled", now)
+            self._fail(run, "the run began before the executor was enabled")
 
     def _begin(self, run: Run, now: int) -> None:
         self._run, self._next, self._gripping = run, None, None
@@ -234,7 +234,7 @@ class Execution:
                     latest.prepare(self._rest_pose(), self._trail, self._may_approach)
                     self._may_approach = False
         except EsgpError as error:
-            self._fail(latest, str(error), now)
+            self._fail(latest, str(error))
 
     def _arm(self, report: GeneratorReport) -> Arm:
         return Arm(self.joints.chain, self._settings, report, self._rest_pose())
@@ -275,7 +275,7 @@ class Execution:
         if run.route is None and waited > settings.max_hold:
             raise EsgpError("the run's trajectory did not arrive")
         if hold:
-            self._brake(now)
+            self._brake()
         elif run.result is Result.RUNNING and not run.awaits_approach:
             self._held_since = now
             return False
@@ -311,20 +311,20 @@ class Execution:
             self._send(grip.command)
         return self._gripping is not None
 
-    def _fail(self, run: Run | None, reason: str, now: int) -> None:
+    def _fail(self, run: Run | None, reason: str) -> None:
         if run is self._run:
             self._gripping = None
-            self._brake(now)
+            self._brake()
         if run and run.result.is_open:
             run.result, run.reason, self._may_approach = Result.FAILED, reason, False
             if run is self._next:
                 self._next = None
 
-    def _brake(self, now: int) -> None:
+    def _brake(self) -> None:
         # With no readings the link may be down, and a command that came late would be a jump.
         if self.joints.is_silent and not self._disabled_because:
             return
-        if command := self._stream.brake(now):
+        if command := self._stream.brake():
             self._send(command)
         self._note_progress()
 

@@ -9,6 +9,7 @@ the piece runs out, and the next one starts from rest, whenever it arrives.
 
 import math
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,8 +37,9 @@ _STILL, _STILL_SECONDS = 0.002, 0.25
 
 
 class Junction(NamedTuple):
-    """The last sample that is sure to be played. What follows it can still change."""
+    """The last sample that is sure to be played, if a command is sent at `time`."""
 
+    time: float
     number: int
     phase: float
     pace: float
@@ -45,17 +47,19 @@ class Junction(NamedTuple):
 
 
 class CommandStream:
-    """Every `now` and `stamp` is a ROS time in nanoseconds.
+    """`clock` and every `stamp` give a ROS time in nanoseconds.
+
+    The clock is read as each command is made, since solving its path may have taken long.
 
     Attributes:
         pose: where the last command ends, if there has been one.
         phase: the arm's place on the path: as seen while it moves, and else where it came to rest.
     """
 
-    def __init__(self, chain: Chain, settings: ExecutorSettings) -> None:
+    def __init__(self, chain: Chain, settings: ExecutorSettings, clock: Callable[[], int]) -> None:
         self.pose: Array | None = None
         self.phase = 0.0
-        self._names, self._settings = chain.names, settings
+        self._names, self._settings, self._clock = chain.names, settings, clock
         self._period = 1 / settings.rate
         self._piece: Piece | None = None
         self._seen_at, self._is_fresh = 0, False
@@ -115,7 +119,7 @@ class CommandStream:
             self._piece = None
             self._conclude(piece)
 
-    def start(self, now: int, path: JointPath, phase: float, until: float) -> Command:
+    def start(self, path: JointPath, phase: float, until: float) -> Command:
         """Set off from rest at `phase`, for `until` at the furthest."""
         if self._lag is None and self._horizon is None:
             until = min(until, path.phase_after(phase, _PROBE))
@@ -124,7 +128,7 @@ class CommandStream:
         rest = JointSamples(np.full(waiting, phase), np.zeros(waiting), path.at([phase] * waiting))
         onward = path.timed(phase, 0.0, until, self._horizon or HORIZON)
         schedule = Schedule(rest, self._period).continued(0.0, waiting - 1, onward)
-        self._piece = Piece(now, path, schedule, is_stamped)
+        self._piece = Piece(self._clock(), path, schedule, is_stamped)
         # With no point at time zero, the controller blends from wherever the arm is. That would
         # step a known setpoint by the arm's sag.
         sent = slice(1 if self.pose is None else 0, None)
@@ -134,9 +138,9 @@ class CommandStream:
         knots = schedule.times[sent], schedule.positions[sent], schedule.velocities[sent]
         return Command(self._names, ON_ARRIVAL, *knots)
 
-    def junction(self, now: int) -> Junction | None:
+    def junction(self) -> Junction | None:
         """Where the motion can be changed, if a new command is due and it is safe to send one."""
-        piece = self._piece
+        piece, now = self._piece, self._clock()
         if piece is None or piece.is_braking or not self._is_on_time(piece, now):
             return None
         progress, time = piece.progress, piece.seconds(now)
@@ -150,30 +154,32 @@ class CommandStream:
             return None
         return self._junction(piece, time)
 
-    def replace(
-        self, now: int, junction: Junction, path: JointPath, until: float
-    ) -> Command | None:
-        """Go on along `path` from `junction`. None if that changes nothing, or breaks a limit."""
+    def replace(self, junction: Junction, path: JointPath, until: float) -> Command | None:
+        """Go on along `path` from `junction`. None if that is needless, unsafe or too late."""
         piece = self._piece
         if piece is None:
             return None
-        is_due = piece.seconds(now) - piece.sent_at >= _CALM_INTERVAL - self._period / 2
+        is_due = junction.time - piece.sent_at >= _CALM_INTERVAL - self._period / 2
         if path is piece.path and not (is_due and piece.schedule.samples.phases[-1] < until):
             return None
         onward = path.timed(junction.phase, junction.pace, until, HORIZON - self._lead)
         if path is not piece.path and path.is_too_fast(onward):
             return None
-        return self._splice(piece, now, junction, path, onward)
+        # The controller may have passed the junction, and would jump to the new path.
+        waited = piece.seconds(self._clock()) - junction.time
+        if waited > max(self._settings.max_jitter, self._period):
+            return None
+        return self._splice(piece, junction, path, onward)
 
-    def brake(self, now: int) -> Command | None:
+    def brake(self) -> Command | None:
         """Stop on the path. None if the last command stops the arm as soon as any could."""
-        piece = self._piece
+        piece, now = self._piece, self._clock()
         if piece is None or piece.is_braking:
             return None
         if self._is_on_time(piece, now):
             at = self._junction(piece, piece.seconds(now))
             command = at and self._splice(
-                piece, now, at, piece.path, piece.path.timed(at.phase, at.pace, at.phase, 0.0)
+                piece, at, piece.path, piece.path.timed(at.phase, at.pace, at.phase, 0.0)
             )
         else:
             command = self._blend_to_rest(piece, now)
@@ -197,12 +203,12 @@ class CommandStream:
         if number >= len(schedule.times) - 1:
             return None
         phase, pace, pose = (column[number] for column in schedule.samples)
-        return Junction(number, float(phase), float(pace), pose)
+        return Junction(time, number, float(phase), float(pace), pose)
 
     def _splice(
-        self, piece: Piece, now: int, junction: Junction, path: JointPath, onward: JointSamples
+        self, piece: Piece, junction: Junction, path: JointPath, onward: JointSamples
     ) -> Command | None:
-        time = piece.seconds(now)
+        time = junction.time
         since = min(time - 2 * self._settings.max_latency, piece.progress.earliest)
         schedule = piece.schedule.continued(
             max(since, time - _SLOWED_HORIZON), junction.number, onward

@@ -119,16 +119,16 @@ class Traversal:
         if (until := self._until(leg)) <= phase + _EPSILON:
             return None
         self._leg = leg
-        return stream.start(now, leg, phase, until)
+        return stream.start(leg, phase, until)
 
     def go_on(self, stream: CommandStream, now: int) -> Command | None:
         """The command that replaces the one under way, if it is time for one."""
-        junction, leg = stream.junction(now), self._leg
+        junction, leg = stream.junction(), self._leg
         if junction is None or leg is None:
             return None
         if not self._approach and self._is_outdated(junction.phase):
             leg = self._solved(junction.phase, junction.pose, leg.at(junction.phase, 1), now)
-        command = stream.replace(now, junction, leg, self._until(leg))
+        command = stream.replace(junction, leg, self._until(leg))
         if command and leg is not self._leg:
             self._leg = self._adopt(leg)
         return command

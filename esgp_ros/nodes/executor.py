@@ -86,7 +86,9 @@ class Executor(EsgpNode):
 
     def _use(self, chain: Chain) -> None:
         check = self._action.check if self._action else lambda: None
-        self._execution = Execution(chain, self._settings, self._send, check_gripper=check)
+        self._execution = Execution(
+            chain, self._settings, self._send, self.now, check_gripper=check
+        )
         joints = self._execution.joints
         self.get_logger().info(
             f"from {chain.base} to {self._settings.tip_link}, driving {', '.join(joints.driven)}"
@@ -140,7 +142,7 @@ class Executor(EsgpNode):
             try:
                 self._execution.hear(status_messages.to_generator_report(status), self.now())
             except EsgpError as error:
-                self._execution.refuse(str(error), self.now())
+                self._execution.refuse(str(error))
             self._publish_result()
 
     def _publish_result(self) -> None:
@@ -152,7 +154,8 @@ class Executor(EsgpNode):
         """The state machine, once it has all that came before now."""
         if self._execution is None:
             raise EsgpError(_NO_URDF)
-        for subscription in self._inputs:
+        # Joint states go last too, as the others may bring a plan that is slow to solve.
+        for subscription in (*self._inputs, self._inputs[0]):
             self.drain(subscription)
         return self._execution
 
@@ -164,7 +167,7 @@ class Executor(EsgpNode):
 
     def _stop(self) -> str:
         if self._execution:
-            self._execution.disable("it was stopped", self.now())
+            self._execution.disable("it was stopped")
             self._publish_status()
         return "stopped: the arm stays still until it is enabled, and asked again"
 

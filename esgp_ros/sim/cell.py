@@ -22,7 +22,7 @@ JointState = tuple[list[str], list[float], int]
 
 
 class Cell:
-    """The generator hears the arm's joints if the skills are in joints, and else a marker.
+    """The generator hears the arm's joints, a pose or a marker, as the skills' space suggests.
 
     Attributes:
         is_connected: whether commands and joint states pass between the executor and the arm.
@@ -36,7 +36,8 @@ class Cell:
         self.tamper: Callable[[JointState], list[JointState]] = lambda state: [state]
         self._limits = limits
         self._is_guided = arm.chain.names[0] in library.space.names
-        source = "joint_states" if self._is_guided else "marker"
+        shown = "pose" if library.observed_space.quaternions else "marker"
+        source = "joint_states" if self._is_guided else shown
         self.pair = Pair(library, follow, source, self._new_execution(), lambda: arm.now)
         self._space = library.observed_space
 
@@ -61,7 +62,10 @@ class Cell:
         self.pair.tick(readings)
 
     def _new_execution(self) -> Execution:
-        return Execution(self.arm.chain, self._limits, self._send, lambda: self.arm.now / 1e9)
+        arm = self.arm
+        return Execution(
+            arm.chain, self._limits, self._send, lambda: arm.now, lambda: arm.now / 1e9
+        )
 
     def _send(self, command: Command | GripperCommand) -> None:
         if self.is_connected:

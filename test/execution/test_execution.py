@@ -104,7 +104,7 @@ def test_a_joint_skill_is_matched_by_name():
 def test_a_run_that_began_before_enabling_or_was_stopped_is_never_played():
     rig = Rig()
     for _ in range(2):
-        rig.execution.disable("stopped", rig.now)
+        rig.execution.disable("stopped")
         reach(rig)
         assert "disabled" in rig.execution._run.reason
         rig.execution.enable(rig.now)
@@ -302,7 +302,7 @@ def test_bad_joint_states_give_no_command_and_the_reason(publish, is_alone, reas
         rig.run(period)
     assert not rig.commands
     assert reason in rig.report.reason
-    rig.execution.disable("stopped", rig.now)
+    rig.execution.disable("stopped")
     with pytest.raises(EsgpError, match=reason):
         rig.execution.enable(rig.now)
 

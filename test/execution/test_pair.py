@@ -45,7 +45,7 @@ def test_after_a_stop_it_stays_until_asked_then_goes_on_from_where_it_stopped(af
     bench = Bench(whole())
     path = ur5e().forward(bench.pair.run().stamped.points[:, :6])[:, :3, 3]
     bench.wait(after)
-    bench.execution.disable("it was stopped", bench.arm.now)
+    bench.execution.disable("it was stopped")
     bench.wait(1)
     with pytest.raises(EsgpError, match="disabled"):
         bench.pair.run()
@@ -173,7 +173,7 @@ def test_each_repetition_keeps_over_the_wall(over, mode):
 @pytest.mark.parametrize("mode", ["follow", "complete"])
 def test_an_enable_in_mid_motion_waits_for_the_next(over, mode):
     bench = Bench(over, mode)
-    bench.execution.disable("it was stopped", bench.arm.now)
+    bench.execution.disable("it was stopped")
     bench.show([HOME] * 20 + list(arc()[:20]))
     bench.execution.enable(bench.arm.now)
     bench.show(arc()[20:])

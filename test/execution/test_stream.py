@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from support.robots import UR5E_HOME, Rig, distances_to_path, least_jerk
 
+from esgp_ros.execution.arm import Arm
+from esgp_ros.execution.joint_path import JointSamples
+from esgp_ros.execution.schedule import Progress, Schedule
 from esgp_ros.geometry.space import Space
 from esgp_ros.live.reports import ExecutorState, GeneratorState, Result
+from esgp_ros.sim.ideal_arm import STEP
 
 TURN = np.array([0.9, 0.2, -0.3, 0.1, 0.0, 1.8])
 LINKS = [
@@ -51,6 +55,40 @@ def test_the_slider_is_obeyed(scale):
     slowed.assert_within_limits()
 
 
+@pytest.mark.parametrize("after", [0.2, 0.3, 0.4, 1.5])
+def test_a_change_of_plan_that_is_slow_to_solve_makes_no_command_late(monkeypatch, after):
+    rig, solve = Rig(timeout=2.0, max_age=2.0), Arm.solve
+    times, share = least_jerk(np.zeros(1), np.ones(1), 4)
+    points, joints, run = UR5E_HOME + share * TURN / 2, Space.joints(rig.chain.names), rig.now
+    rig.play(times, points, joints)
+    rig.run(after)
+
+    def slowly(*arguments):
+        rig.arm.advance(round(1.2 / STEP))
+        monkeypatch.undo()
+        return solve(*arguments)
+
+    monkeypatch.setattr(Arm, "solve", slowly)
+    ahead = times > after + 0.01
+    rig.play(times[ahead] - after, points[ahead], joints, run=run)
+    rig.finish()
+    assert Arm.solve is solve
+    assert rig.report.result is Result.SUCCEEDED
+    rig.assert_within_limits()
+
+
+def test_a_sagging_arm_that_overshoots_and_comes_back_is_seen_to_arrive():
+    times = np.arange(41) * 0.05
+    poses = np.interp(times, [0, 0.8, 1.0, 2.0], [0, 0.3, 0.33, 0.3])[:, None] * [1, 0]
+    poses[:, 1] = np.interp(times, [0, 0.9, 1.1, 2.0], [0.005, 0.005, 0, 0])
+    schedule = Schedule(JointSamples(times, np.ones(41), poses), 0.05)
+    progress = Progress(poses[0])
+    for time in np.arange(0.05, 3, 0.05):
+        [pose] = schedule.state(np.array([min(time, schedule.end)]))[0]
+        progress.observe(schedule, time, pose + np.array([0, 0.006]))
+    assert progress.latest == pytest.approx(schedule.end)
+
+
 def test_a_start_from_rest_does_not_step_the_setpoint_to_where_a_sagging_arm_is():
     rig = Rig(controller={"speed_scale": 0.5})
     swing(rig)
@@ -91,7 +129,7 @@ def test_a_stop_brakes_on_the_path(link, share):
     path = swing(rig)
     while rig.report.progress < share:
         rig.run(0.05)
-    rig.execution.disable("stopped", rig.now)
+    rig.execution.disable("stopped")
     rig.run(1.2)
     since = len(rig.trace)
     rig.run(3)
@@ -112,7 +150,7 @@ def test_a_stop_during_a_pause_stands_when_the_pause_ends():
     rig.run(1.6)
     rig.slide(0.0)
     rig.run(1)
-    rig.execution.disable("stopped", rig.now)
+    rig.execution.disable("stopped")
     rig.run(1)
     paused_at = rig.arm.pose
     rig.slide(1.0)

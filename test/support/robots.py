@@ -62,7 +62,9 @@ class Rig:
         self.chain, self.settings = chain or ur5e(), ExecutorSettings(**settings)
         faults = ControllerSettings(**controller or {})
         self.arm = IdealArm(self.chain, home, 1_780_000_000 * SECOND, faults, seed)
-        self.execution = Execution(self.chain, self.settings, self.send, lambda: self.now / SECOND)
+        self.execution = Execution(
+            self.chain, self.settings, self.send, lambda: self.now, lambda: self.now / SECOND
+        )
         self.said = GeneratorReport(GeneratorState.IDLE)
         self.commands, self.grips = [], []
         self.generator_is_alive = self.reports_joints = self.obeys = True
