@@ -12,11 +12,10 @@ from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.live.follower_settings import ROBOT_SOURCES, FollowSettings, SteeringSettings
 from esgp_ros.live.live_motion import LiveMotion
-from esgp_ros.live.metric import Metric
 from esgp_ros.live.objects import SeenObjects
 from esgp_ros.live.observer import Awaited, Observer
 from esgp_ros.live.outliers import Reason
-from esgp_ros.live.planning import on_cue, on_request
+from esgp_ros.live.planning import is_as_left, on_cue, on_request
 from esgp_ros.live.playback import Playback
 from esgp_ros.live.reports import ExecutorReport, ExecutorState, GeneratorReport, GeneratorState
 from esgp_ros.live.request import Request
@@ -56,6 +55,7 @@ class Follower:
         self._motion: LiveMotion | None = None
         self._playback: Playback | None = None
         self._stopped: Playback | None = None
+        self._stopped_at: Reading | None = None
         self._setpoint: tuple[StampedMotion | None, int] = (None, 0)
 
     @staticmethod
@@ -208,8 +208,8 @@ class Follower:
         start = observer.latest._replace(time=time)
         request, stopped = observer.request, self._stopped
         if stopped and request.settings.skill in ("", stopped.skill):
-            moved = Metric(start.space, plain=False, wraps=True)(start.point, stopped.point)
-            if not self._may_be_robot or moved <= self._settings.min_travel:
+            then, arm = self._stopped_at, self._executor.joints
+            if not self._may_be_robot or is_as_left(stopped, then, start, self._settings, arm):
                 return stopped.resumed(time)
         executor = self._executor if has_executor else None
         return on_request(observer.library, request, self.scene, start, self._settings, executor)
@@ -227,6 +227,7 @@ class Follower:
         is_over = playback and playback.state is not GeneratorState.PLAYING
         if playback and is_over and observer.awaited is Awaited.PLAYBACK:
             self._stopped = playback if playback.can_resume else None
+            self._stopped_at = observer.latest
             observer.awaited = Awaited.REST
             observer.swap_library()
         if observer.motion is not self._motion:

@@ -11,6 +11,7 @@ from esgp_ros.imitation.plan import Plan
 from esgp_ros.live import taught
 from esgp_ros.live.follower_settings import FollowSettings
 from esgp_ros.live.live_motion import LiveMotion
+from esgp_ros.live.metric import Metric
 from esgp_ros.live.playback import Planner, Playback
 from esgp_ros.live.reports import ExecutorReport
 from esgp_ros.live.request import Request
@@ -63,6 +64,23 @@ def on_request(
     playback = Playback(_planner(start, chosen), request, objects, scene)
     playback.may_wait = False
     return playback
+
+
+def is_as_left(
+    stopped: Playback,
+    then: Reading | None,
+    now: Reading,
+    settings: FollowSettings,
+    arm: tuple[str, ...],
+) -> bool:
+    """Whether the robot can go on: since it stopped, nobody has moved it or undone its grip."""
+    space, planned = now.space, stopped.point
+    if Metric(space, plain=False, wraps=True)(now.point, planned) > settings.min_travel:
+        return False
+    # A gripper that holds a wide object is short of its plan, and one in motion nears it.
+    undone = np.abs(now.point - planned) - np.abs((then or now).point - planned)
+    strokes = taught.strokes(stopped.library, space, arm).items()
+    return all(undone[at] <= _SAME_OPENING * np.ptp(ends) + 1e-9 for at, ends in strokes)
 
 
 def _with_taught_opening(start: Reading, library: SkillLibrary, arm: tuple[str, ...]) -> Array:

@@ -156,7 +156,12 @@ class Playback:
         rest._adopt(self._remaining.after(max(self._played - 1, 0)), time)
         ahead = unreached(rest._remaining, 0, self.objects)
         self._scene.check_known(name for name, one in ahead.items() if not one.may_be_hidden)
-        given = self._scene.given_anew({name: self.objects[name] for name in ahead})
+        given = self._scene.given_anew(self.objects)
+        for name in sorted(given.keys() - ahead.keys()):
+            raise EsgpError(
+                f"the stopped run has already reached {name!r}, so it cannot go on with that "
+                "elsewhere; to start afresh, call the generator's ~/reset"
+            )
         rest._change(self._request, {**rest._real_moves(), **given})
         return rest
 

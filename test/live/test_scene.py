@@ -8,10 +8,12 @@ from support.bench import Bench
 from support.guided import GRASP, HOME, RELEASE, UP, carrying_skill, guided_skill
 
 from esgp_ros import Box, EsgpError, Skill, Sphere
+from esgp_ros.execution.gripper import GripperCommand
 from esgp_ros.geometry.transform import Transform
 from esgp_ros.live.reports import GeneratorState, Result
 from esgp_ros.live.scene import SceneSettings
 from esgp_ros.live.sightings import Sighting
+from esgp_ros.sim.ideal_arm import GRIPPER, OPEN
 
 CUP, TRAY = GRASP + np.array([0.03, 0.08, 0]), RELEASE + np.array([-0.04, -0.05, 0])
 ASIDE = np.array([0.05, -0.03, 0])
@@ -121,6 +123,39 @@ def test_an_object_that_is_taken_away_stops_the_run_until_it_is_back():
     table.assert_carried(CUP + ASIDE, TRAY)
 
 
+def stopped_while_carrying():
+    table = Table()
+    table.pair.run()
+    table.until(lambda: table.grips and table.arm.tip[2] > CUP[2] + 0.05)
+    table.execution.disable("it was stopped")
+    table.finish()
+    table.execution.enable(table.arm.now)
+    table.wait(0.5)
+    return table
+
+
+def test_a_run_starts_afresh_once_its_object_has_been_taken_from_the_gripper():
+    table = stopped_while_carrying()
+    table.arm.obey(GripperCommand((GRIPPER,), np.array([OPEN]), 0.0))
+    table.wait(1)
+    table.places["cup"] = CUP + ASIDE
+    table.grips.clear()
+    table.wait(1)
+    table.pair.run()
+    table.assert_carried(CUP + ASIDE, TRAY)
+
+
+def test_a_new_place_for_an_object_that_is_being_carried_is_refused():
+    table = stopped_while_carrying()
+    table.scene.given = {"cup": CUP + ASIDE}
+    with pytest.raises(EsgpError, match="already reached 'cup'"):
+        table.pair.run()
+    table.assert_still(1)
+    table.scene.given = {}
+    table.pair.run()
+    table.assert_carried(CUP, TRAY)
+
+
 def test_a_place_that_is_given_holds_for_its_run_whatever_is_seen():
     table = Table()
     table.scene.given = {"tray": TRAY + ASIDE}
@@ -167,7 +202,7 @@ def test_the_way_back_to_a_start_is_checked_too():
     table = Table()
     table.pair.run()
     table.until(lambda: table.grips and not table.grips[-1][0])
-    table.execution.disable("it was stopped", table.arm.now)
+    table.execution.disable("it was stopped")
     table.finish()
     table.follower.reset()
     table.execution.enable(table.arm.now)
