@@ -31,8 +31,10 @@ def plan_picture(
     space, objects, first = skill.space, takes[0].objects, plan.points[0].copy()
     first[[space.names.index(name) for name in skill.observed_space.names]] = start
     # The time is the last column.
-    planned = np.column_stack([np.vstack([first, plan.points]), np.append(0, plan.times)])
-    taught = [np.column_stack([t.points, t.times - t.times[0]]) for t in takes[:_MOST_TAKES]]
+    tables = [np.column_stack([np.vstack([first, plan.points]), np.append(0, plan.times)])]
+    tables += [np.column_stack([t.points, t.times - t.times[0]]) for t in takes[:_MOST_TAKES]]
+    # Rounding error in a channel that stays still would fill its panel.
+    planned, *taught = (table.round(9) for table in tables)
     units = [f" ({kind.unit})" if kind.unit else "" for kind in space.kinds]
     labels = [literal(name) + unit for name, unit in zip(space.names, units, strict=True)]
     labels.append("time (s)")
@@ -59,9 +61,8 @@ def plan_picture(
             draw_objects(axes, takes[0], [across, up])
             for obstacle in obstacles:
                 _draw_outline(axes, obstacle, [position.index(across), position.index(up)])
-    figure.axes[-1].legend(
-        [shown, line], ["moved takes" if objects else "takes", "plan"], fontsize="small"
-    )
+    names = ["moved takes" if objects else "takes", "plan"]
+    figure.axes[-1].legend([shown, line], names, loc="lower right", bbox_to_anchor=(1, 1), ncol=2)
     return png(figure)
 
 
