@@ -130,7 +130,8 @@ def _warn_if_taught(motions: list[Demonstration], library: SkillLibrary) -> None
         for demonstration in skill.demonstrations
     ]
     count = sum(
-        any(np.array_equal(motion.points, points) for points in taught) for motion in motions
+        any(own.shape == one.shape and np.allclose(own, one, 0, 1e-9) for one in taught)
+        for own in (motion.points for motion in motions)
     )
     if count:
         message = (
