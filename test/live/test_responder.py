@@ -108,13 +108,10 @@ def test_a_stop_at_the_near_edge_of_the_offers_is_an_arrival():
 
 def test_the_region_of_the_ends_is_their_convex_hull():
     skill = handover_skill()
-    library, ends = (
-        SkillLibrary({"meet": skill}),
-        [take.points[-1, :3] for take in skill.demonstrations],
-    )
+    library = SkillLibrary({"meet": skill})
+    planes = ConvexHull([take.points[-1, :3] for take in skill.demonstrations]).equations
+    inside = LinearConstraint(planes[:, :3], -np.inf, -planes[:, 3])
     for point in np.random.default_rng(0).normal(OFFER, SPREAD, (10, 3)):
-        planes = ConvexHull(ends).equations
-        inside = LinearConstraint(planes[:, :3], ub=-planes[:, 3])
         found = minimize(
             lambda x, to: np.sum((x - to) ** 2), OFFER, (point,), constraints=inside, tol=1e-12
         )
