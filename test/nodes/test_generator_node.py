@@ -327,6 +327,30 @@ sys.exit(run_node(make))
     assert (node.process.wait(90), node.output) == (0, "")
 
 
+@pytest.mark.parametrize(("is_interrupted", "code"), [(True, 0), (False, 1)])
+def test_an_error_is_quiet_only_if_a_signal_caused_it(follower, tmp_path, is_interrupted, code):
+    # This is what pybind11 makes of an interrupt that lands while a message is taken.
+    program = f"""
+import signal, sys
+from esgp_ros.nodes.common.base import EsgpNode, run_node
+def take():
+    try:
+        if {is_interrupted}:
+            signal.getsignal(signal.SIGINT)()
+    finally:
+        raise RuntimeError("Unable to convert call argument")
+def make():
+    node = EsgpNode("brief")
+    node.create_timer(0.01, take)
+    return node
+sys.exit(run_node(make))
+"""
+    command = [sys.executable, "-c", program]
+    node = NodeProcess(command, tmp_path / "brief.log", follower.graph.environment)
+    assert node.process.wait(90) == code
+    assert ("Traceback" in node.output) != is_interrupted
+
+
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
 def test_a_signal_during_the_imports_is_quiet(follower, tmp_path, name):
     (tmp_path / "numpy.py").write_text(f"import signal\nsignal.raise_signal(signal.{name})\n")

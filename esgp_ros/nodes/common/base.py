@@ -271,8 +271,8 @@ def run_node(make: Callable[[], EsgpNode]) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except Exception:
-        # A signal closes the context at once, and whichever ROS call comes next then fails.
-        if rclpy.ok():
+        # A signal makes the ROS call that it lands in fail, or the next once the context is closed.
+        if rclpy.ok() and signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
             raise
     finally:
         # Under `ros2 launch`, Ctrl-C arrives twice: from the terminal, then from the launcher.
