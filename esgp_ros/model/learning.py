@@ -56,7 +56,7 @@ class ModelTrainer:
     def folds(self) -> Iterator[tuple[PointToPoint, Array, list[int]]]:
         """A model, the mask of the motions that it has seen, and those to check it on."""
         # The models that only calibrate are smaller, which costs them little.
-        smaller = replace(self.parameters, variations=self.parameters.variations // 3)
+        smaller = replace(self.parameters, variations=self.parameters.variations // 8)
         folds, chosen = np.arange(len(self.motions)) % _FOLDS, _checked(self.motions)
         for fold in range(_FOLDS if self.parameters.calibrate and chosen else 0):
             kept = folds != fold

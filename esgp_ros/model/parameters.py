@@ -20,7 +20,7 @@ class Parameters(Settings):
     stop_speed: float = setting(0.15, "share of the usual top speed below which the arm stops")
     agreement: float = setting(0.08, "sizes within which the takes stop at the same place")
     # Variations
-    variations: int = setting(400, "motions drawn from the takes; 0 trains on the takes alone")
+    variations: int = setting(1200, "motions drawn from the takes; 0 trains on the takes alone")
     prefixes: int = setting(8, "training prefixes cut from each variation")
     own_deviation: float = setting(0.8, "share of one take's deviation from its route's mean")
     mixed_deviation: float = setting(0.35, "share of a Gaussian mix of all the takes' deviations")
@@ -29,7 +29,7 @@ class Parameters(Settings):
     shape_noise: float = setting(0.6, "smooth noise on the path, in spreads of the takes")
     shape_length: float = setting(0.8, "progress over which that noise is correlated")
     least_spread: float = setting(0.1, "sizes added to the spread, over the number of takes")
-    pace_noise: float = setting(0.15, "smooth noise on the log pace")
+    pace_noise: float = setting(0.08, "smooth noise on the log pace")
     pace_length: float = setting(0.3, "progress over which that noise is correlated")
     onset_noise: float = setting(0.03, "durations by which a motion starts sooner or later")
     tempo_noise: float = setting(0.4, "noise on the log duration, in spreads of the takes'")
@@ -56,7 +56,7 @@ class Parameters(Settings):
     hold_length: float = setting(5.5, "length scale of a held position, in sizes")
     velocity_length: float = setting(5.0, "length scale of the velocity, in usual speeds")
     linear_variance: float = setting(1.0, "variance of the linear kernel, beside the Matérn's 1")
-    noise_variance: float = setting(0.04, "variance of a typical target's noise")
+    noise_variance: float = setting(1.2, "of a typical target, times the number of takes")
     robustness: float = setting(1.2, "power of its residual by which a target counts for less")
     # Objects
     reach: float = setting(0.3, "metres from a stop of the tool to an object that it works on")
@@ -93,6 +93,7 @@ RESPONDING = Parameters(
     inducing=80,
     position_length=1.0,
     stages=5,
+    noise_variance=0.6,
     lenience=0.4,
 )
 """For a response, which is not seen and so must be told from all that the partner has done."""

@@ -22,7 +22,8 @@ from esgp_ros.model.takes import Takes
 from esgp_ros.model.variations import Variations
 
 # Knots crowd at the near future by this power, and their number grows as the root of the horizon.
-_KNOT_POWER, _KNOTS_A_ROOT = 1.5, 2.0
+# A quick motion has as many bends as a slow one, so it needs no fewer.
+_KNOT_POWER, _KNOTS_A_ROOT, _FEWEST_KNOTS = 1.5, 2.0, 32
 _LONGEST = 3.0  # durations
 _MOST_RESIDUALS, _MOST_SEARCHED, _SEARCH_AXES = 4_000_000, 3_200, 12
 
@@ -116,8 +117,8 @@ def train(
     shown = replace(variations, shapes=variations.shapes.compress(observed, axis=2))
     inputs, times, seen = _prefixes(takes.along(observed), shown, ends, features, parameters, rng)
     horizon = max(int(np.ceil(np.quantile(ends, 0.97))), WARM_UP + 1)
-    shares = np.linspace(0, 1, int(_KNOTS_A_ROOT * horizon**0.5) + 1) ** _KNOT_POWER
-    knots = np.unique(np.ceil(shares * horizon))
+    count = max(int(_KNOTS_A_ROOT * horizon**0.5) + 1, _FEWEST_KNOTS)
+    knots = np.unique(np.ceil(np.linspace(0, 1, count) ** _KNOT_POWER * horizon))
     ahead = variations.points_at((times[..., None] + knots).reshape(len(times), -1))
     ahead = ahead.reshape(len(seen), len(knots), -1)
     ahead[:, 1:, observed] -= seen[:, None]
@@ -129,10 +130,12 @@ def train(
     inducing = InducingPoints(inputs[chosen], parameters.linear_variance)
     basis = inducing.basis(inputs)
     targets = np.hstack([futures, _latents(takes, variations, times)])
-    first = inducing.condition(basis, targets, np.full(len(basis), parameters.noise_variance))
+    # However many the variations, they know only what the takes do.
+    usual = parameters.noise_variance / len(takes)
+    first = inducing.condition(basis, targets, np.full(len(basis), usual))
     first_weights, latent_weights = np.split(first.weights, [futures.shape[1]], axis=1)
     latents = first._replace(weights=latent_weights.copy())
-    noise = _noise_variances(futures - basis @ first_weights, parameters)
+    noise = usual * _relative_noise(futures - basis @ first_weights, parameters.robustness)
     staged, future_weights = _staged(basis, inducing, latents, parameters.stages), []
     for route in range(routes.max() + 1):
         own = routes == route
@@ -180,10 +183,13 @@ def _prefixes(
     count = len(ends)
     pause_at = (ends * rng.uniform(-0.3, 1.2, count).clip(0, 1))[:, None]
     pauses = (features.patience * (rng.random(count) < parameters.pause_share))[:, None]
-    strata = (np.arange(parameters.prefixes) + rng.random((count, 1))) / parameters.prefixes
+    within = rng.random((count, 1))
+    strata = (np.arange(parameters.prefixes) + within) / parameters.prefixes
     cuts = (WARM_UP - 1 + strata * (ends[:, None] + pauses)).astype(int)
     # A forecast often starts from the warm-up, and a plan from one point.
     cuts[:, 0], cuts[::4, 1] = WARM_UP - 1, 0
+    # A hand that has arrived stays there, and must not be sent on.
+    cuts[1::4, -1] = (ends[:, None] + pauses + features.patience * within)[1::4, 0]
     steps = np.arange(cuts.max() + 1.0)
     times = steps - np.clip(steps - pause_at, 0, pauses)
     along_axes = replace(variations, shapes=variations.shapes @ features.axes)
@@ -195,11 +201,11 @@ def _prefixes(
     return features.at_steps(paths + noise, cuts), times[rows, cuts], np.concatenate(seen)
 
 
-def _noise_variances(residuals: Array, parameters: Parameters) -> Array:
+def _relative_noise(residuals: Array, robustness: float) -> Array:
     """From a first fit's residuals: early prefixes and odd variations are noisier targets."""
     sizes = np.linalg.norm(residuals, axis=1) + 1e-9
-    precision = (sizes + 0.3 * sizes.mean()) ** -parameters.robustness
-    return np.asarray(parameters.noise_variance * precision.mean() / precision)
+    precision = (sizes + 0.3 * sizes.mean()) ** -robustness
+    return np.asarray(precision.mean() / precision)
 
 
 def _latents(takes: Takes, variations: Variations, times: Array) -> Array:

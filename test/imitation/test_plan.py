@@ -128,6 +128,14 @@ def test_a_new_take_stays_familiar_and_is_not_finished_before_its_last_leg(skill
     assert session.finished
 
 
+@pytest.mark.parametrize("seed", range(100, 104))
+def test_a_hand_that_rests_at_the_end_stays_finished(skill, seed):
+    motion, session = pick_and_place(seed), skill.session()
+    for step, point in enumerate(np.pad(motion, ((0, 40), (0, 0)), "edge")):
+        session.observe(step / 20, point)
+        assert session.finished or step < len(motion)
+
+
 def test_a_goal_moves_the_last_leg_alone(skill):
     plan = skill.plan(START, goal=[0.3, 0.3, 0.3])
     np.testing.assert_array_equal(plan.points[:100], skill.plan(START).points[:100])

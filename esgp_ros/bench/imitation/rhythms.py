@@ -35,11 +35,11 @@ def run(settings: BenchSettings) -> list[Row]:
     return rows
 
 
-def _errors(learn: Callable[[Periodic], Forecaster], split: Split) -> list[float]:
+def _errors(learn: Callable[[Periodic, int], Forecaster], split: Split) -> list[float]:
     points = np.vstack(split.train)
     centre, size = points.mean(axis=0), np.sqrt(points.var(axis=0).sum())
     model = Periodic.of([(motion - centre) / size for motion in split.train], 0)
-    forecast, cycle = learn(model), round(model.period)
+    forecast, cycle = learn(model, len(split.train)), round(model.period)
 
     def trials(shown: int) -> Iterator[float]:
         for motion in split.test:
@@ -50,11 +50,11 @@ def _errors(learn: Callable[[Periodic], Forecaster], split: Split) -> list[float
     return [float(np.mean([*trials(max(3, int(share * cycle)))])) for share in _PREFIXES.values()]
 
 
-def _still(model: Periodic) -> Forecaster:
+def _still(model: Periodic, taught: int) -> Forecaster:
     return lambda seen, steps: seen[-1:]
 
 
-def _fitted(model: Periodic) -> Forecaster:
+def _fitted(model: Periodic, taught: int) -> Forecaster:
     def forecast(seen: Array, steps: int) -> Array:
         motion = model.begin(seen[0], 0.0)
         for point in seen[1:]:
@@ -64,7 +64,7 @@ def _fitted(model: Periodic) -> Forecaster:
     return forecast
 
 
-def _read_out(model: Periodic) -> Forecaster:
+def _read_out(model: Periodic, taught: int) -> Forecaster:
     """The point-to-point model's reservoir and GP, on variations that start at any phase."""
     parameters, rng, dims = Parameters(), np.random.default_rng(0), len(model.spread)
     count, steps = parameters.variations, np.arange(round(2 * model.period))
@@ -89,7 +89,7 @@ def _read_out(model: Periodic) -> Forecaster:
     )
     circle = np.exp(2j * np.pi * turns)
     targets = np.column_stack([circle.real, circle.imag, np.repeat(tempos, parameters.prefixes)])
-    noise = np.full(len(inputs), parameters.noise_variance)
+    noise = np.full(len(inputs), parameters.noise_variance / taught)
     weights = inducing.condition(inducing.basis(inputs), targets, noise).weights
 
     def forecast(seen: Array, steps: int) -> Array:
