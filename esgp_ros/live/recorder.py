@@ -25,8 +25,6 @@ from esgp_ros.live.segmentation import (
 )
 from esgp_ros.live.stream import Reading, Stream
 
-# Between a start and a stop, a move of this share of `rest_radius` is already no idling.
-_SMALLEST_MOVE = 1 / 6
 _SPARE_READINGS = 64
 
 
@@ -185,8 +183,7 @@ class _Stretch:
 
     def segment(self, role: Role, reason: Reason) -> Segment:
         times, points = np.array(self._times), np.array(self._points)
-        smallest = _SMALLEST_MOVE * self._settings.rest_radius
-        motion, began = trimmed(times, points, self._space, self._settings, smallest)
+        motion, began = trimmed(times, points, self._space, self._settings, small_moves=True)
         return Segment(role, motion, began, (times[0], times[-1]), reason)
 
 

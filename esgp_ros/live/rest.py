@@ -2,6 +2,8 @@
 
 A rest begins once every channel has kept within `rest_radius` of one value for `rest_time`, and has
 not drifted. It lasts until a channel leaves that radius. A noisy channel gets a wider one.
+
+Within that radius, sway about one place is idling, and a move that stands out from the sway is not.
 """
 
 from bisect import bisect_right
@@ -137,43 +139,60 @@ class RestDetector:
 
 
 def onset(
-    times: Array, points: Array, space: Space, settings: RestSettings, smallest_move: float = 0.0
+    times: Array, points: Array, space: Space, settings: RestSettings, small_moves: bool = False
 ) -> int:
     """The last row of the idling with which `points` begin, or 0 if they begin in motion.
 
-    A move of `smallest_move`, by default `rest_radius`, ends the idling if noise lets it show.
+    With `small_moves`, a move within `rest_radius` ends the idling too, if it is more than sway.
     """
     if abs(times[-1] - times[0]) < settings.rest_time:
         return 0
-    channels = _Channels(space)
+    channels, radius = _Channels(space), settings.rest_radius
     values = channels.values(angles.unwrapped(points, space))
     spans = np.ptp(values, axis=0)
-    count = int(np.sum(np.abs(times - times[0]) <= settings.rest_time + _ROUNDING))
-    stride = max(1, count // _WINDOW_POINTS)
+    count, stride = _window(times, settings)
     window, noise = values[:count:stride], _noise(values[: max(count, _NOISE_POINTS) : stride])
-    # Noise may look like drift in one window, but seldom in a longer one too.
-    windows = (window, values[: 3 * count // 2 : stride])
-    if not any(channels.still(one, noise, spans, settings.rest_radius) for one in windows):
-        return 0
-    move = smallest_move or settings.rest_radius
-    radii = channels.radii(noise, spans, move, settings.rest_radius)
-    outside = np.abs(values - np.median(window, axis=0)) > radii
-    departures = np.flatnonzero((outside[2:] & outside[1:-1] & outside[:-2]).any(axis=1))
-    idle = values[: max(1, departures[0]) if len(departures) else len(values)]
-    # The motion began well inside the radius: where it last was as near as an idle point is.
-    early = slice(len(idle) // 2 + 1)
-    distances = np.linalg.norm((idle - np.median(idle[early], axis=0)) / radii, axis=1)
-    usual = max(1.5 * np.median(distances[early]), settings.rest_radius / move / 25)
-    return int(np.flatnonzero(distances <= usual)[-1])
+    radii = channels.radii(noise, spans, radius, radius)
+    idle = values[: _departure(np.abs(values - np.median(window, axis=0)) > radii)]
+    if small_moves:
+        while (move := channels.first_move(idle, noise, spans, radius)) < len(idle):
+            idle = idle[:move]
+        last = _last_near(idle, idle, radii, 1.0)
+        windows = [idle[: last + 1 : stride]] if len(idle) >= count else []
+    else:
+        # Only the earlier half is sure to be idle.
+        last = _last_near(idle, idle[: len(idle) // 2 + 1], radii, 1.5)
+        # Noise may look like drift in one window, but seldom in a longer one too.
+        windows = [window, values[: 3 * count // 2 : stride]]
+    return last if any(channels.still(one, noise, spans, radius) for one in windows) else 0
 
 
 def without_idling(
-    times: Array, points: Array, space: Space, settings: RestSettings, smallest_move: float = 0.0
+    times: Array, points: Array, space: Space, settings: RestSettings, small_moves: bool = False
 ) -> slice:
     """The rows from the onset of the first move to the end of the last, or all if none moves."""
-    first = onset(times, points, space, settings, smallest_move)
-    last = len(times) - onset(times[::-1], points[::-1], space, settings, smallest_move)
+    first = onset(times, points, space, settings, small_moves)
+    last = len(times) - onset(times[::-1], points[::-1], space, settings, small_moves)
     return slice(first, last) if last - first > 2 else slice(0, len(times))
+
+
+def _window(times: Array, settings: RestSettings) -> tuple[int, int]:
+    """The rows in the first `rest_time`, and the stride at which they are judged."""
+    count = int(np.sum(np.abs(times - times[0]) <= settings.rest_time + _ROUNDING))
+    return count, max(1, count // _WINDOW_POINTS)
+
+
+def _departure(outside: Array) -> int:
+    """How many rows come before a channel is outside, and at least 1. A stray or two are not."""
+    departures = np.flatnonzero((outside[2:] & outside[1:-1] & outside[:-2]).any(axis=1))
+    return max(1, int(departures[0])) if len(departures) else len(outside)
+
+
+def _last_near(values: Array, idle: Array, radii: Array, margin: float) -> int:
+    """A motion begins well inside the radius: where it last was as near as an idle point is."""
+    distances = np.linalg.norm((values - np.median(idle, axis=0)) / radii, axis=1)
+    usual = max(margin * np.median(distances[: len(idle)]), 1 / 25)
+    return int(np.flatnonzero(distances <= usual)[-1])
 
 
 class _Channels:
@@ -195,6 +214,31 @@ class _Channels:
         others = np.minimum(_SIGMAS * noise, _WIDEST * rest_radius)
         radii: Array = np.maximum(smallest, np.where(self.is_plain, plain, others))
         return radii
+
+    def first_move(self, values: Array, noise: Array, spans: Array, rest_radius: float) -> int:
+        """The rows before a move that stands out from the sway, or all of them.
+
+        Sway comes back, so its earlier and later values overlap. A move that stays parts them by
+        more than a rest may drift. One that comes back goes much farther than the sway.
+        """
+        count, rows = len(values), np.arange(1, len(values))[:, None]
+        if count < 2:
+            return count
+        # The calmer end shows the sway. A hand sways every way, so its widest channel counts.
+        ends = np.array([values, values[::-1]])[:, : count // 3 + 1, ~self.is_plain]
+        widths = np.ptp(np.percentile(ends, (25, 75), axis=1), axis=0)
+        sway = ~self.is_plain * widths.max(axis=1, initial=0).min()
+        least = np.maximum(sway, self.radii(noise / 2, spans, _DRIFT * rest_radius, rest_radius))
+        # Each channel's least-squares change point, and the quartiles on either side of it.
+        sums = np.cumsum(values - values.mean(axis=0), axis=0)[:-1]
+        changes = 1 + np.argmax(sums**2 / (rows * (count - rows)), axis=0)
+        sides = map(np.split, values.T, changes[:, None])
+        low, high = np.transpose([[np.percentile(one, (25, 75)) for one in two] for two in sides])
+        are_apart = low.max(axis=0) - high.min(axis=0) > least
+        stays = are_apart & (np.minimum(changes, count - changes) > 2)
+        if stays.any():
+            return int(changes[stays].min())
+        return _departure(np.abs(values - np.median(values, axis=0)) > 2 * least)
 
     def still(
         self, window: Array, noise: Array, spans: Array, rest_radius: float

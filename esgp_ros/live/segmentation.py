@@ -239,10 +239,10 @@ def _with_takes(
 
 
 def trimmed(
-    times: Array, points: Array, space: Space, settings: RestSettings, smallest_move: float = 0.0
+    times: Array, points: Array, space: Space, settings: RestSettings, small_moves: bool = False
 ) -> tuple[Demonstration, float]:
     """The motion without the idling around it, from time 0, and the time at which it began."""
-    kept = without_idling(times, points, space, settings, smallest_move)
+    kept = without_idling(times, points, space, settings, small_moves)
     kept = slice(kept.start, int(np.searchsorted(times, times[kept][-1] + _MARGIN)))
     began = float(times[kept][0])
     return Demonstration(times[kept] - began, points[kept], space), began

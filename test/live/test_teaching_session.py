@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 import pytest
-from support.teaching import GOAL, HOME, PLACE, Script, insert, press, reach, session
+from support.teaching import GOAL, HOME, PLACE, UP, Script, insert, press, reach, session
 
 from esgp_ros import EsgpError, Space
 from esgp_ros.errors import EsgpWarning
@@ -17,6 +17,7 @@ from esgp_ros.live.teaching_session import TeachingSession
 
 TABLE = Space.position("table")
 ELSEWHERE = [0.1, -0.2, 0.5]
+SWAYING = {"sway": 0.0012, "noise": 0.0005}
 
 
 @pytest.fixture
@@ -25,11 +26,11 @@ def learner(tmp_path):
     return TeachingSession(settings, CutSettings(), SkillSettings(), logging.getLogger("learner"))
 
 
-def play(learner, script, first=0.0, last=np.inf, delay=0.0):
-    stream = script.stream(TABLE, 20)
+def play(learner, script, first=0.0, last=np.inf, delay=0.0, space=TABLE, **faults):
+    stream = script.stream(space, 20, **faults)
     for time, point in zip(stream.times, stream.points, strict=True):
         if first <= time < last:
-            learner.observe(Reading(time + delay, point, TABLE))
+            learner.observe(Reading(time + delay, point, space))
 
 
 def check(learner, script, takes):
@@ -67,6 +68,26 @@ def test_between_start_and_stop_only_idling_is_trimmed(learner, perform):
     check(learner, script, [0])
     assert learner.teaching.demonstrations("reach")[0].times[-1] <= script.now - 3.8
     assert len(raw(learner, "take-1.csv")) == len(script.stream(TABLE, 20).times) + 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda s: s,
+        lambda s: s.wait(2).go(0.5, GOAL - 0.05 * UP),
+        lambda s: s.wait(1).go(0.4, GOAL - 0.08 * UP).wait(0.4).go(0.4, GOAL),
+    ],
+    ids=["none", "an insertion of 5 mm", "a press of 8 mm"],
+)
+def test_sway_is_idling_and_a_small_last_move_is_not(learner, ending, seed):
+    script = Script(HOME).wait(5).take(lambda s: ending(s.go(2, GOAL))).wait(4)
+    learner.start()
+    play(learner, script, seed=seed, **SWAYING)
+    learner.stop()
+    (take,) = learner.teaching.demonstrations("reach")
+    assert -0.4 < take.times[-1] - (script.now - 9) < 1
+    assert script.miss(take, 0) < 0.004
 
 
 @pytest.mark.parametrize(

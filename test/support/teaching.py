@@ -47,11 +47,12 @@ class Script:
         self.takes.append((began, self.now))
         return self
 
-    def stream(self, space, rate=30, noise=0.0, seed=0):
+    def stream(self, space, rate=30, noise=0.0, seed=0, sway=0.0):
         rows = np.vstack(self.rows)
         times = np.arange(0, self.now + 1e-9, 1 / rate)
         points = rows[np.round(times * 500).astype(int)]
         points = points + noise * np.random.default_rng(seed).normal(size=points.shape)
+        points[:, :3] += sway * np.sin(np.outer(times + seed, [2.1, 3.3, 1.7]))[:, : rows.shape[1]]
         return Demonstration(times, points, space)
 
     def miss(self, motion, take, scale=1.0):
