@@ -53,6 +53,8 @@ class TeachingSession:
         self._log = log
         self._outcome = ""
         self._is_driven = False
+        # Whether the last thing shown gave no take, so that ~/discard has none to take back.
+        self._last_was_not_kept = False
         self._own: list[Take] = []
         # Takes that were saved while they could still go on, with the segments that they were.
         self._provisional: dict[Take, Segment] = {}
@@ -109,7 +111,7 @@ class TeachingSession:
             self._set_aside_positioning()
         except EsgpError as error:
             self._log.warning(f"of the motion before ~/start: {error}")
-        self._outcome = ""
+        self._outcome, self._last_was_not_kept = "", True
         return f"recording a demonstration of {self.skill!r}"
 
     def stop(self) -> str:
@@ -124,12 +126,19 @@ class TeachingSession:
         was_started, was_moving = self.recorder.is_started, self.recorder.is_moving
         recorded = self.recorder.stop()
         if was_started:
+            self._last_was_not_kept = False
             for one in recorded:
                 self.teaching.write_left_out(self.skill, one)
             return "discarded the demonstration that was being recorded"
         if was_moving:
             self.recorder.skip_to_rest()
         self._keep(recorded)
+        if self._last_was_not_kept:
+            self._last_was_not_kept = False
+            return (
+                f"the last motion had not been kept, so {self.skill!r} still has {self.count}; "
+                "call ~/discard again to take back the one before it"
+            )
         own = [take for take in self._own if take.skill == self.skill]
         take = own[-1] if own else self.teaching.last(self.skill)
         self._withdraw(take)
@@ -207,12 +216,14 @@ class TeachingSession:
                 raise EsgpError(f"a motion went on for {segment.duration:.0f} s, and was not kept")
             take = self.teaching.add(self.skill, recorded, self.learning)
         except EsgpError as error:
+            self._last_was_not_kept = True
             if not recorded.is_cut:
                 raise
             # Nobody asked for this take, so it must not fail the request that brought it to light.
             self._log.warning(str(error))
             return
         self._own.append(take)
+        self._last_was_not_kept = False
         if not is_final:
             self._provisional[take] = segment
         self._unconfirmed += [take] * recorded.is_cut

@@ -131,6 +131,31 @@ def test_discard_takes_back_the_take_and_the_way_back_is_never_learned(learner, 
     check(learner, script, [0, 2])
 
 
+@pytest.mark.parametrize("seen", [[], [(0, 2.5), (4, 6)]], ids=["no points", "a hidden part"])
+def test_discard_after_a_failed_stop_spares_the_take_before(learner, seen):
+    script = Script(HOME).wait(1).take(lambda s: s.go(4, GOAL)).wait(1)
+    learner.start()
+    play(learner, script)
+    learner.stop()
+    learner.start()
+    for span in seen:
+        play(learner, script, *span)
+    with pytest.raises(EsgpError):
+        learner.stop()
+    assert "still has 1" in learner.discard()
+    check(learner, script, [0])
+    assert "discarded take-1" in learner.discard()
+
+
+def test_discard_after_a_second_stop_takes_back_the_take(learner):
+    learner.start()
+    play(learner, Script(HOME).take(reach))
+    learner.stop()
+    with pytest.raises(EsgpError, match="nothing was recorded"):
+        learner.stop()
+    assert "discarded take-1" in learner.discard()
+
+
 @pytest.mark.parametrize("rest", [0.0, 1.5, 5.0])
 def test_the_move_before_the_first_start_is_not_learned(learner, rest):
     play(learner, Script(ELSEWHERE).wait(1).go(2, HOME).wait(rest))
