@@ -171,8 +171,13 @@ def without_idling(
     times: Array, points: Array, space: Space, settings: RestSettings, small_moves: bool = False
 ) -> slice:
     """The rows from the onset of the first move to the end of the last, or all if none moves."""
-    first = onset(times, points, space, settings, small_moves)
-    last = len(times) - onset(times[::-1], points[::-1], space, settings, small_moves)
+
+    def idle_rows(order: slice) -> int:
+        swaying = onset(times[order], points[order], space, settings, small_moves=True)
+        resting = 0 if small_moves else onset(times[order], points[order], space, settings)
+        return max(swaying, resting)
+
+    first, last = idle_rows(slice(None)), len(times) - idle_rows(slice(None, None, -1))
     return slice(first, last) if last - first > 2 else slice(0, len(times))
 
 

@@ -106,6 +106,13 @@ def test_brisk_and_very_slow_reaches_are_one_take(seconds, length, rate):
     check(script, script.stream(POSITION, rate, 0.0005), 0.005)
 
 
+def test_how_long_a_swaying_hand_waits_does_not_change_its_take():
+    for seed in range(12):
+        script = Script(HOME).wait(1.2 + seed / 7).take(reach).wait(2)
+        (take,) = takes_of(script.stream(POSITION, 20, 0.0002, seed, sway=0.0012))
+        assert take.times[-1] < 3
+
+
 def test_a_turn_on_the_spot_is_a_take():
     stream = session(lambda s: s.go(2, [0, 0, 1.5]), ([0, 0, 0],), takes=2).stream(POSITION)
     turns = Rotation.from_rotvec(stream.points.copy()).as_quat()
