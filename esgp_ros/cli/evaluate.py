@@ -86,7 +86,7 @@ def _evaluate(arguments: argparse.Namespace) -> Evaluation:
     resolve_observed(arguments, arguments.inputs)
     settings = read_flags(arguments, SkillSettings)
     if not _starts_with_model(arguments.inputs):
-        motions = scorable(read_inputs(arguments, settings.rate), arguments.observe)
+        motions = scorable(read_inputs(arguments, settings.rate, to_learn=True), arguments.observe)
         return _collect(None, leave_one_out(motions, settings, arguments.observe), len(motions))
     model = arguments.inputs.pop(0)
     if not arguments.inputs:

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from esgp_ros.cli.flags import add_flags, read_flags
 from esgp_ros.imitation.demonstration import Demonstration
+from esgp_ros.io.cutting import moving
 from esgp_ros.io.demonstrations import read_all, resample_all
 from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.partners import with_partner
@@ -64,6 +65,7 @@ def read_inputs(
     rate: float,
     objects: Sequence[str] = (),
     channels: Sequence[str] = (),
+    to_learn: bool = False,
 ) -> list[Demonstration]:
     """A model's `objects` and `channels` are looked for, unless the flags name others."""
     reading, cutting = read_flags(arguments, ReadSettings), read_flags(arguments, CutSettings)
@@ -75,4 +77,4 @@ def read_inputs(
         cutting if arguments.cut else None,
         channels=channels,
     )
-    return resample_all(motions, rate, cutting.max_gap)
+    return resample_all(moving(motions, cutting) if to_learn else motions, rate, cutting.max_gap)

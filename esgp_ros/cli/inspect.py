@@ -18,7 +18,7 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary
 from esgp_ros.imitation.preparation import prepared
 from esgp_ros.imitation.settings import SkillSettings
-from esgp_ros.io.cutting import Cut, cut_track, make_demonstrations
+from esgp_ros.io.cutting import Cut, cut_track, make_demonstrations, moving
 from esgp_ros.io.demonstrations import resample_all, shared_folder, short_name
 from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.formats import naming, open_recording
@@ -108,7 +108,7 @@ def _verdict(
     if not takes:
         return [], "esgp learn would refuse: nothing moves by --min-travel"
     try:
-        resampled = resample_all(takes, SkillSettings.rate, cutting.max_gap)
+        resampled = resample_all(moving(takes, cutting), SkillSettings.rate, cutting.max_gap)
         left_out = strays(resampled, {take.name for take in takes}) if is_cut else []
         kept = prepared([one for one in resampled if one.name not in left_out], SkillSettings.rate)
     except EsgpError as error:

@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     resolve_observed(arguments, arguments.inputs)
     settings = read_flags(arguments, SkillSettings)
     check_output(arguments.output)
-    takes = read_inputs(arguments, settings.rate)
+    takes = read_inputs(arguments, settings.rate, to_learn=True)
     if arguments.cut and not settings.rhythmic:
         takes = without_strays(takes)
     skill = Skill.learn(takes, **asdict(settings))

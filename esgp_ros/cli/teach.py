@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _add(skill: Skill, arguments: argparse.Namespace) -> Skill:
     arguments.objects = arguments.objects or ",".join(skill.demonstrations[0].objects)
-    takes = read_inputs(arguments, skill.rate, channels=skill.space.names)
+    takes = read_inputs(arguments, skill.rate, channels=skill.space.names, to_learn=True)
     if {one.name for one in takes} & {one.name for one in skill.demonstrations}:
         # Files of one name from two folders are told apart by the folder.
         folder = shared_folder(find_recordings(arguments.inputs)).name

@@ -12,10 +12,11 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.io import repair
 from esgp_ros.io.formats import naming
 from esgp_ros.io.objects import places_at
-from esgp_ros.io.recording import Track, warn
+from esgp_ros.io.recording import Track, listed, warn
 from esgp_ros.io.splitting import with_objects
 from esgp_ros.live import segmentation
 from esgp_ros.live.outliers import Filtered, Observation, Reason
+from esgp_ros.live.rest import RestSettings, moves
 from esgp_ros.live.returns import Role
 from esgp_ros.live.segmentation import CutSettings, Segment
 from esgp_ros.live.timeline import NANOSECONDS
@@ -47,6 +48,18 @@ def make_demonstrations(
     """The track as one demonstration or, with `cutting`, as one for each motion in it."""
     with naming(name):
         return _cut(name, track, cutting) if cutting else [_whole(name, track)]
+
+
+def moving(takes: list[Demonstration], settings: RestSettings) -> list[Demonstration]:
+    """The takes to learn from. A warning names each one in which nothing moves."""
+    kept = [take for take in takes if moves(take, settings)]
+    if not kept:
+        names = listed([take.name for take in takes])
+        raise EsgpError(f"nothing moves in {names}; for a very small motion, lower --rest-radius")
+    for take in takes:
+        if take not in kept:
+            warn(take.name, "nothing moves in it, so it is left out (see --rest-radius)")
+    return kept
 
 
 def _cleaned(track: Track, name: str) -> tuple[Demonstration, int]:

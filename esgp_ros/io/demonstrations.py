@@ -10,7 +10,7 @@ from typing import Any
 from esgp_ros.errors import EsgpError, EsgpWarning
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.plausibility import check_plausible
-from esgp_ros.io.cutting import make_demonstrations
+from esgp_ros.io.cutting import make_demonstrations, moving
 from esgp_ros.io.folders import ARRAY_SUFFIXES, PathLike, find_recordings
 from esgp_ros.io.formats import naming, open_recording
 from esgp_ros.io.objects import select_with_objects
@@ -19,6 +19,7 @@ from esgp_ros.io.selection import select_for
 from esgp_ros.io.settings import LISTS, ReadSettings
 from esgp_ros.io.splitting import split_track, timed
 from esgp_ros.live.agreement import strays
+from esgp_ros.live.rest import moves
 from esgp_ros.live.segmentation import CutSettings
 
 
@@ -31,6 +32,8 @@ def read_demonstrations(
 ) -> list[Demonstration]:
     """Read files, folders or bags. Each demonstration is in SI units, and starts at time 0.
 
+    Beside takes that move, one in which nothing does is left out, with a warning.
+
     Args:
         paths: one path or several.
         rate: samples a second in the result; None keeps the recording's own samples.
@@ -39,6 +42,8 @@ def read_demonstrations(
     """
     reading, cutting = _settings(options)
     demonstrations = read_all(find_recordings(paths), reading, cutting if cut else None, rate)
+    if any(moves(one, cutting) for one in demonstrations):
+        demonstrations = moving(demonstrations, cutting)
     if cut and cutting.skip_returns:
         try:
             strays(demonstrations, {one.name for one in demonstrations})

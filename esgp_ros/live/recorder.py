@@ -13,7 +13,7 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.live.gaps import DROPOUT, VELOCITY_SECONDS, goes_on
 from esgp_ros.live.metric import Metric
 from esgp_ros.live.outliers import Filtered, Reason
-from esgp_ros.live.rest import RestDetector
+from esgp_ros.live.rest import RestDetector, moves
 from esgp_ros.live.returns import Role
 from esgp_ros.live.segmentation import (
     MAX_SAMPLES,
@@ -105,9 +105,13 @@ class Recorder:
         readings, self._readings = self._readings, []
         if not stretches:
             return []
-        moved = [stretch for stretch in stretches if stretch.rest.has_moved] or stretches[-1:]
-        role = Role.INCOMPLETE if len(moved) > 1 or moved[0].broke_off else Role.TAKE
-        segment = moved[0].segment(role, moved[0].ended_by or reason)
+        moved = [stretch for stretch in stretches if stretch.rest.has_moved]
+        moved = moved or [stretch for stretch in stretches if stretch.moves]
+        if not moved:
+            segment = stretches[-1].segment(Role.MOTIONLESS, reason)
+        else:
+            role = Role.INCOMPLETE if len(moved) > 1 or moved[0].broke_off else Role.TAKE
+            segment = moved[0].segment(role, moved[0].ended_by or reason)
         return [Recorded(segment, _table(readings, segment.motion.space), is_cut=False)]
 
     def forget_earlier_takes(self) -> None:
@@ -156,6 +160,11 @@ class _Stretch:
     def duration(self) -> float:
         """Seconds since the motion began."""
         return self._times[-1] - self._set_off
+
+    @property
+    def moves(self) -> bool:
+        """Whether anything does, if by less than `min_travel`."""
+        return moves(Demonstration(self._times, self._points, self._space), self._settings)
 
     @property
     def broke_off(self) -> bool:

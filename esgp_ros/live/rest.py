@@ -14,6 +14,7 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.geometry import angles
 from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.live.metric import Metric, orientation_coordinates
 from esgp_ros.live.outliers import Observation, OutlierSettings
 from esgp_ros.settings import setting
@@ -179,6 +180,21 @@ def without_idling(
 
     first, last = idle_rows(slice(None)), len(times) - idle_rows(slice(None, None, -1))
     return slice(first, last) if last - first > 2 else slice(0, len(times))
+
+
+def moves(take: Demonstration, settings: RestSettings) -> bool:
+    """Whether any channel does more than sway about one place."""
+    channels, radius = _Channels(take.space), settings.rest_radius
+    values = channels.values(angles.unwrapped(take.points, take.space))
+    spans, noise = np.ptp(values, axis=0), _noise(values[:: _window(take.times, settings)[1]])
+    if channels.is_plain.all():
+        # With no unit to go by, a fast signal would pass for noise.
+        noise = np.minimum(noise, _WIDEST * radius / _SIGMAS)
+    radii = channels.radii(noise, spans, radius, radius)
+    outside = np.abs(values - np.median(values, axis=0)) > radii
+    # Among a few waypoints, each one counts.
+    leaves = outside.any() if len(values) < _NOISE_POINTS else _departure(outside) < len(values)
+    return bool(leaves) or channels.first_move(values, noise, spans, radius) < len(values)
 
 
 def _window(times: Array, settings: RestSettings) -> tuple[int, int]:

@@ -40,6 +40,7 @@ class Role(str, Enum):
     RETURN = "the way back"
     APPROACH = "a move to the start"
     INCOMPLETE = "a take of which a gap or a jump hides a part"
+    MOTIONLESS = "a take in which nothing moves"
 
     def __str__(self) -> str:
         return self.value

@@ -49,7 +49,7 @@ class TeachingSession:
         taught = library[self.skill].demonstrations if library and self.skill in library else ()
         self.recorder = Recorder(space, cutting, settings.cut_by_rest, taught)
         self._train_after = settings.train_after
-        self._rest_time = cutting.rest_time
+        self._cutting = cutting
         self._log = log
         self._outcome = ""
         self._is_driven = False
@@ -165,7 +165,7 @@ class TeachingSession:
                 "its first is under way" if self.recorder.is_recording else "show it a motion first"
             )
             raise EsgpError(f"{self.skill!r} has no demonstrations; {advice}")
-        return changed
+        return [replace(one, rest=self._cutting) for one in changed]
 
     def adopt(self, training: TrainingSet, skill: Skill) -> str:
         """The report, which is empty if another writer came first: then it wants training."""
@@ -204,9 +204,8 @@ class TeachingSession:
         """Whether they differ by no more than some idling."""
         if new.role != Role.TAKE or new.began + new.duration > old.source[1]:
             return False
-        return bool(
-            np.allclose([old.began, old.duration], [new.began, new.duration], 0, self._rest_time)
-        )
+        idling = self._cutting.rest_time
+        return bool(np.allclose([old.began, old.duration], [new.began, new.duration], 0, idling))
 
     def _add(self, recorded: Recorded, is_final: bool) -> None:
         segment = self._with_objects(recorded.segment)
@@ -216,11 +215,15 @@ class TeachingSession:
                 raise EsgpError(f"a motion went on for {segment.duration:.0f} s, and was not kept")
             take = self.teaching.add(self.skill, recorded, self.learning)
         except EsgpError as error:
-            self._last_was_not_kept = True
+            self._last_was_not_kept, notice = True, str(error)
+            if is_final:
+                notice += (
+                    f"; its points are in {self.teaching.write_left_out(self.skill, recorded)}"
+                )
             if not recorded.is_cut:
-                raise
+                raise EsgpError(notice) from error
             # Nobody asked for this take, so it must not fail the request that brought it to light.
-            self._log.warning(str(error))
+            self._log.warning(notice)
             return
         self._own.append(take)
         self._last_was_not_kept = False
@@ -261,6 +264,8 @@ class TeachingSession:
             notice += f"; its points are in {self.teaching.write_left_out(self.skill, recorded)}"
         if segment.role == Role.INCOMPLETE:
             raise EsgpError(f"{notice}. It broke off because {segment.reason}, so show it again")
+        if segment.role == Role.MOTIONLESS:
+            raise EsgpError(f"{notice}. If the motion is that small, lower rest_radius")
         self._log.info(notice)
 
     def _withdraw(self, take: Take) -> None:

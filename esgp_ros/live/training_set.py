@@ -1,12 +1,13 @@
 """All that one fit needs, so that it can run on another thread, and which takes it leaves out."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from esgp_ros.errors import EsgpError
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.settings import SkillSettings
 from esgp_ros.imitation.skill import Skill
 from esgp_ros.live.agreement import strays
+from esgp_ros.live.rest import RestSettings, moves
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class TrainingSet:
         cut: the names of the takes that were cut by rest.
         version: that of the model that it extends.
         objects: those that the skill is to have. With none, it has all that any take has.
+        rest: what makes a take motionless.
     """
 
     name: str
@@ -25,10 +27,14 @@ class TrainingSet:
     cut: set[str]
     version: tuple[int, ...]
     objects: tuple[str, ...] = ()
+    rest: RestSettings = field(default_factory=RestSettings)
 
     def learn(self) -> Skill:
         try:
-            return Skill.learn(self._without_strays(self._with_objects()), **asdict(self.settings))
+            takes = [one for one in self._with_objects() if moves(one, self.rest)]
+            if not takes:
+                raise EsgpError("nothing moves in its takes; show the motion, or lower rest_radius")
+            return Skill.learn(self._without_strays(takes), **asdict(self.settings))
         except EsgpError as error:
             raise EsgpError(f"cannot learn {self.name!r}: {error}") from error
 
@@ -37,6 +43,8 @@ class TrainingSet:
         return [one for one in self.demonstrations if one.name not in learned]
 
     def why_left_out(self, take: Demonstration) -> str:
+        if not moves(take, self.rest):
+            return f"{take.name} is left out, since nothing moves in it"
         if lacking := self._lacking(take):
             return f"{take.name} is left out, since it does not say where {lacking[0]!r} was"
         return f"{take.name} is left out until another take repeats its motion"

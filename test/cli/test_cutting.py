@@ -7,8 +7,9 @@ import pytest
 from matplotlib.image import imread
 from support.teaching import HAND, HOME, Script, pick_and_place, reach, session
 
-from esgp_ros import Demonstration, Skill, Space
+from esgp_ros import Demonstration, Skill, Space, read_demonstrations
 from esgp_ros.cli.main import main
+from esgp_ros.errors import EsgpWarning
 
 POSITION = Space.position()
 
@@ -66,6 +67,19 @@ def test_a_real_bag_of_unrelated_moves_is_refused_with_what_was_found(esgp, data
     assert "share no motion" in refusal
     assert "abitobot_jointstate#1 moves wheel" in refusal
     assert not Path("m.esgp").exists()
+
+
+def test_a_motionless_file_is_not_learned(esgp):
+    moving = write("a.csv", Script(HOME).take(reach).stream(POSITION, 20))
+    still = write("b.csv", Script(HOME).wait(2.3).stream(POSITION, 20, 0.0005, sway=0.0012))
+    assert "b.csv: nothing moves" in esgp("learn", moving, still, "-o", "m.esgp")
+    assert "nothing moves in b.csv" in esgp("teach", "add", "m.esgp", still, code=1)
+    assert names("m.esgp") == ["a.csv"]
+    assert "would use 1 demonstration" in esgp("inspect", moving, still)
+    assert "--rest-radius" in esgp("learn", still, "-o", "n.esgp", code=1)
+    esgp("learn", still, "--rest-radius", 0.0001, "-o", "n.esgp")
+    with pytest.warns(EsgpWarning, match="b.csv: nothing moves"):
+        assert len(read_demonstrations([moving, still])) == 1
 
 
 def test_a_model_with_the_only_copy_of_its_takes_is_kept(esgp):

@@ -1,10 +1,11 @@
 """The learner's requests, in the middle of what a teacher does."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.teaching import GOAL, HOME, PLACE, UP, Script, insert, press, reach, session
+from support.teaching import GOAL, HAND, HOME, PLACE, UP, Script, insert, press, reach, session
 
 from esgp_ros import EsgpError, Space
 from esgp_ros.errors import EsgpWarning
@@ -145,6 +146,44 @@ def test_discard_after_a_failed_stop_spares_the_take_before(learner, seen):
     assert "still has 1" in learner.discard()
     check(learner, script, [0])
     assert "discarded take-1" in learner.discard()
+
+
+@pytest.mark.parametrize("seconds", [0.2, 0.5, 2.3, 8])
+def test_a_motionless_take_is_refused_and_its_points_are_kept(learner, seconds):
+    learner.start()
+    play(learner, Script(HOME, 0.04).wait(seconds), space=HAND, **SWAYING)
+    with pytest.raises(EsgpError, match=r"nothing moves.*left-out-1"):
+        learner.stop()
+    assert learner.count == 0
+    assert len(raw(learner, "left-out-1.csv")) == 1 + round(20 * seconds)
+
+
+@pytest.mark.parametrize("end", [(HOME, 0.03), (HOME, 1), (HOME - 0.06 * UP, 0.04)])
+@pytest.mark.parametrize("idle", [0, 2])
+def test_a_gripper_alone_or_a_small_move_alone_is_a_take(learner, end, idle):
+    script = Script(HOME, 0.04).wait(idle).go(0.6, *end).wait(idle)
+    learner.start()
+    play(learner, script, space=HAND, **SWAYING)
+    learner.stop()
+    assert "from 1 demonstration" in train(learner)
+
+
+def test_a_stored_motionless_take_is_left_out_of_the_fit(learner):
+    play(learner, session(reach, takes=2))
+    still = Script(HOME).wait(2).stream(TABLE, 20, **SWAYING)
+    rows = np.column_stack([still.times, still.points])
+    learner.teaching.journal.add("reach", replace(still, name="take-3"), rows, is_cut=False)
+    report = train(learner)
+    assert "from 2 demonstrations" in report
+    assert "take-3 is left out, since nothing moves" in report
+
+
+def test_a_take_that_is_too_short_leaves_its_points(learner):
+    learner.start()
+    play(learner, Script(HOME).go(0.1, HOME + 0.05))
+    with pytest.raises(EsgpError, match=r"under 4 steps.*left-out-1"):
+        learner.stop()
+    assert len(raw(learner, "left-out-1.csv")) == 3
 
 
 def test_discard_after_a_second_stop_takes_back_the_take(learner):
