@@ -18,7 +18,7 @@ from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import SUFFIX, SkillLibrary
 from esgp_ros.imitation.preparation import prepared
 from esgp_ros.imitation.settings import SkillSettings
-from esgp_ros.io.cutting import Cut, cut_track, make_demonstrations, moving
+from esgp_ros.io.cutting import Cut, Mark, as_recorded, cut_track, make_demonstrations, moving
 from esgp_ros.io.demonstrations import resample_all, shared_folder, short_name
 from esgp_ros.io.folders import find_recordings
 from esgp_ros.io.formats import naming, open_recording
@@ -27,6 +27,8 @@ from esgp_ros.io.recording import Recording, Track, describe, listed
 from esgp_ros.io.settings import ReadSettings
 from esgp_ros.io.splitting import by_name, split_track
 from esgp_ros.live.agreement import strays
+from esgp_ros.live.journal import saved_from
+from esgp_ros.live.rest import moves
 from esgp_ros.live.segmentation import CutSettings
 
 _ZIP_MAGIC = b"PK\x03\x04"
@@ -55,13 +57,21 @@ def run(arguments: argparse.Namespace) -> None:
     cuts: list[Cut] = []
     for path in models:
         _show(_library(path))
-        if arguments.plot:
-            skills = SkillLibrary.load(path).values()
-            cuts += [Cut.whole(take) for skill in skills for take in skill.demonstrations]
-    takes, refusals = [], []
+        skills = SkillLibrary.load(path).values() if arguments.plot else ()
+        cuts += [Cut.whole(take) for skill in skills for take in skill.demonstrations]
+    takes, refusals, kept = [], [], 0
+    recorded: list[tuple[Demonstration, list[Mark]]] = []
     for path in recordings:
         short = partial(short_name, path=path, folder=shared_folder(recordings))
         parts = _recording(path, reading, arguments.observed, short)
+        # A learner knew of its starts and stops, and of earlier takes, so only its record is true.
+        saved = saved_from(path) if arguments.cut and cutting == CutSettings() else None
+        if saved is not None:
+            with naming(str(path)):
+                recorded += [one for entry in parts.items() for one in as_recorded(*entry, saved)]
+            kept += sum(take.is_kept for take in saved)
+            _show(_ranges(list(parts.values())))
+            continue
         try:
             own = [cut for entry in parts.items() for cut in _cuts(*entry, cutting, arguments.cut)]
         except EsgpError as error:
@@ -72,7 +82,8 @@ def run(arguments: argparse.Namespace) -> None:
         _show(_ranges([cut.stream for cut in own] or list(parts.values())))
         cuts += own
         takes += [take for cut in own for take in cut.takes]
-    left_out: list[str] = []
+    _show(_record(recorded, kept))
+    left_out: dict[str, str] = {}
     if refusals:
         _show(f"esgp learn would refuse: {error}" for error in refusals)
     elif takes or (arguments.cut and cuts):
@@ -83,7 +94,8 @@ def run(arguments: argparse.Namespace) -> None:
         # Matplotlib takes a second to load.
         from esgp_ros.evaluation.take_plot import draw_takes
 
-        write_atomically(arguments.plot, draw_takes(cuts, left_out))
+        marked = [(cut.stream, list(_marks(cut, left_out))) for cut in cuts]
+        write_atomically(arguments.plot, draw_takes(recorded + marked))
 
 
 def _show(lines: Iterable[str]) -> None:
@@ -103,28 +115,52 @@ def _cuts(name: str, track: Track, cutting: CutSettings, is_cut: bool) -> list[C
 
 def _verdict(
     takes: list[Demonstration], cutting: CutSettings, is_cut: bool
-) -> tuple[list[str], str]:
-    """The takes that `esgp learn` would leave out, and what it would do. Its warnings are given."""
+) -> tuple[dict[str, str], str]:
+    """Why `esgp learn` would leave takes out, and what it would do. Its warnings are given."""
     if not takes:
-        return [], "esgp learn would refuse: nothing moves by --min-travel"
+        return {}, "esgp learn would refuse: nothing moves by --min-travel"
+    left_out = {take.name: "nothing moves" for take in takes if not moves(take, cutting)}
+    unshared = "too few takes share its motion"
     try:
         resampled = resample_all(moving(takes, cutting), SkillSettings.rate, cutting.max_gap)
-        left_out = strays(resampled, {take.name for take in takes}) if is_cut else []
+        left_out |= dict.fromkeys(strays(resampled, [t.name for t in takes if is_cut]), unshared)
         kept = prepared([one for one in resampled if one.name not in left_out], SkillSettings.rate)
     except EsgpError as error:
-        return [take.name for take in takes] * is_cut, f"esgp learn would refuse: {error}"
+        refused = {take.name: unshared for take in takes if is_cut}
+        return refused | left_out, f"esgp learn would refuse: {error}"
     return left_out, f"esgp learn would use {len(kept)} demonstration{'s' * (len(kept) != 1)}"
 
 
-def _segments(cut: Cut, left_out: list[str]) -> Iterator[str]:
+def _segments(cut: Cut, left_out: Mapping[str, str]) -> Iterator[str]:
     yield f"{cut.stream.name}, cut:"
     for segment in cut.segments:
         what = segment.motion.name or f"left out: {segment.role}"
         if what in left_out:
-            what += ", left out: too few takes share its motion"
+            what += f", left out: {left_out[what]}"
         elif segment.motion.objects:
             what += f", {_places(segment.motion.objects)}"
-        yield f"  {segment.began:7.2f} to {segment.began + segment.duration:7.2f} s  {what}"
+        yield _span(segment.began, segment.began + segment.duration, what)
+
+
+def _marks(cut: Cut, left_out: Mapping[str, str]) -> Iterator[Mark]:
+    for segment in cut.segments:
+        name = segment.motion.name
+        label = name.removeprefix(cut.stream.name) if name else segment.role.name.lower()
+        label += "\nleft out" * (name in left_out)
+        is_kept = bool(name) and name not in left_out
+        yield Mark(segment.began, segment.began + segment.duration, label, is_kept)
+
+
+def _record(recorded: Sequence[tuple[Demonstration, list[Mark]]], kept: int) -> Iterator[str]:
+    for stream, marks in recorded:
+        yield f"{stream.name}, as the learner cut it:"
+        yield from (_span(mark.first, mark.last, mark.text) for mark in marks)
+    if recorded:
+        yield f"the learner kept {kept} take{'s' * (kept != 1)}; esgp learn --cut would cut anew"
+
+
+def _span(first: float, last: float, text: str) -> str:
+    return f"  {first:7.2f} to {last:7.2f} s  {text}"
 
 
 def _is_model(path: Path) -> bool:

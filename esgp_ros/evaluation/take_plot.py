@@ -1,7 +1,7 @@
 """A picture of recordings against time, with what would be learned from them marked."""
 
 import io
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,25 +12,30 @@ from esgp_ros.evaluation.plots import literal
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.demonstration import Demonstration
-from esgp_ros.io.cutting import Cut
+from esgp_ros.io.cutting import Mark
 from esgp_ros.live.segmentation import CutSettings
 
 MAX_PANELS = 100
 _MAX_CHANNELS = 8
 _TAKE, _LEFT_OUT = "#009E73", "#999999"
+# A span of less than this share of the panel has its label upright.
+_NARROW = 0.05
 
 
-def draw_takes(cuts: Sequence[Cut], left_out: Collection[str]) -> bytes:
+def draw_takes(marked: Sequence[tuple[Demonstration, list[Mark]]]) -> bytes:
     """A PNG with a panel for each kind of channel of each recording."""
-    panels = [(cut, kind) for cut in cuts for kind in dict.fromkeys(cut.stream.space.kinds)]
+    panels = [
+        (one, marks, kind) for one, marks in marked for kind in dict.fromkeys(one.space.kinds)
+    ]
     if not 0 < len(panels) <= MAX_PANELS:
         raise EsgpError(f"a plot holds 1 to {MAX_PANELS} panels, not {len(panels)}")
     figure = Figure(figsize=(12, 0.4 + 2.6 * len(panels)))
-    for axes, (cut, kind) in zip(
+    for axes, (stream, marks, kind) in zip(
         figure.subplots(len(panels), squeeze=False)[:, 0], panels, strict=True
     ):
-        _channels(axes, cut.stream, kind)
-        _segments(axes, cut, left_out)
+        _channels(axes, stream, kind)
+        for mark in marks:
+            _mark(axes, mark)
     figure.tight_layout()
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=100)
@@ -55,18 +60,16 @@ def _channels(axes: Axes, stream: Demonstration, kind: Kind) -> None:
     axes.set_ylim(low, high + 0.25 * (high - low))
 
 
-def _segments(axes: Axes, cut: Cut, left_out: Collection[str]) -> None:
-    for segment in cut.segments:
-        name, end = segment.motion.name, segment.began + segment.duration
-        label = name.removeprefix(cut.stream.name) if name else segment.role.name.lower()
-        is_learned = bool(name) and name not in left_out
-        axes.axvspan(segment.began, end, color=_TAKE if is_learned else _LEFT_OUT, alpha=0.2)
-        axes.text(
-            (segment.began + end) / 2,
-            0.97,
-            label + "\nleft out" * (name in left_out),
-            transform=axes.get_xaxis_transform(),
-            horizontalalignment="center",
-            verticalalignment="top",
-            fontsize="small",
-        )
+def _mark(axes: Axes, mark: Mark) -> None:
+    axes.axvspan(mark.first, mark.last, color=_TAKE if mark.is_kept else _LEFT_OUT, alpha=0.2)
+    low, high = axes.get_xlim()
+    axes.text(
+        (mark.first + mark.last) / 2,
+        0.97,
+        literal(mark.text),
+        transform=axes.get_xaxis_transform(),
+        rotation=90 if mark.last - mark.first < _NARROW * (high - low) else 0,
+        horizontalalignment="center",
+        verticalalignment="top",
+        fontsize="small",
+    )

@@ -1,5 +1,6 @@
 """From one track to its demonstrations: whole, or cut into takes as the learner would."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from esgp_ros.io.objects import places_at
 from esgp_ros.io.recording import Track, listed, warn
 from esgp_ros.io.splitting import with_objects
 from esgp_ros.live import segmentation
+from esgp_ros.live.journal import SavedTake
 from esgp_ros.live.outliers import Filtered, Observation, Reason
 from esgp_ros.live.rest import RestSettings, moves
 from esgp_ros.live.returns import Role
@@ -24,6 +26,16 @@ from esgp_ros.live.timeline import NANOSECONDS
 # The rate at which a recording is searched for rests, for the hint to use `cut`.
 _HINT_RATE = 10.0
 _HINT_SECONDS = 120.0
+_ROUNDING = 1e-5
+
+
+class Mark(NamedTuple):
+    """A span of a recording, in seconds, and what became of it."""
+
+    first: float
+    last: float
+    text: str
+    is_kept: bool
 
 
 class Cut(NamedTuple):
@@ -90,16 +102,38 @@ def _seems_several(motion: Demonstration) -> bool:
 
 def cut_track(name: str, track: Track, cutting: CutSettings) -> list[Cut]:
     """One for each pass of the track's clock."""
+    return [
+        Cut(stream, [_placed(one, part, start) for one in segmentation.segment(stream, cutting)])
+        for part, stream, start in _streams(name, track)
+    ]
+
+
+def as_recorded(
+    name: str, track: Track, kept: Sequence[SavedTake]
+) -> Iterator[tuple[Demonstration, list[Mark]]]:
+    """Each pass of a learner's raw file, marked with what that learner `kept` and what it cut."""
+    for _, stream, start in _streams(name, track):
+        end, origin = float(stream.times[-1]), start / NANOSECONDS
+        marks = [Mark(0.0, end, "left out", False)]
+        for take in kept:
+            first, last = max(take.first - origin, 0.0), min(take.last - origin, end)
+            if first < last:
+                marks = [
+                    Mark(0.0, first, "cut off", False),
+                    Mark(first, last, f"{take.name}, {take.state.value}", take.is_kept),
+                    Mark(last, end, "cut off", False),
+                ]
+        yield stream, [one for one in marks if one.last - one.first > _ROUNDING] or marks
+
+
+def _streams(name: str, track: Track) -> Iterator[tuple[Track, Demonstration, int]]:
+    """Each pass of the track's clock, with its motion from time 0, and the stamp of that moment."""
     passes = _passes(track)
     objects = {name: _passes(own) for name, own in track.objects.items()}
-    cuts = []
     for number, part in passes.items():
         label = name if len(passes) == 1 else f"{name} pass {number}"
         part = repair.in_order(repair.measured(with_objects(part, objects, number), label), label)
-        stream, start = _cleaned(part, label)
-        segments = [_placed(one, part, start) for one in segmentation.segment(stream, cutting)]
-        cuts.append(Cut(stream, segments))
-    return cuts
+        yield part, *_cleaned(part, label)
 
 
 def _passes(track: Track) -> dict[int, Track]:

@@ -19,6 +19,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from enum import Enum
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -29,15 +30,30 @@ from esgp_ros.files import write_atomically
 from esgp_ros.geometry.space import POSITION_AXES, QUATERNION_AXES, Kind, Space
 from esgp_ros.imitation.demonstration import Demonstration
 from esgp_ros.imitation.library import file_stem
+from esgp_ros.live.metric import Metric
 
 _RAW, _CUT = "raw", ".cut"
 _AXES = POSITION_AXES + QUATERNION_AXES
+_ROUNDING = 1e-6
 
 
 class TakeState(str, Enum):
     NEW = "new"
     LEARNED = "learned"
     DISCARDED = "discarded"
+
+
+class SavedTake(NamedTuple):
+    """The take that a raw file gave, from `first` to `last` on that file's clock."""
+
+    name: str
+    state: TakeState
+    first: float
+    last: float
+
+    @property
+    def is_kept(self) -> bool:
+        return self.state != TakeState.DISCARDED
 
 
 def next_name(prefix: str, taken: Iterable[str]) -> str:
@@ -127,6 +143,45 @@ class Journal:
 
     def _folder(self, skill: str, part: str = "") -> Path:
         return self.folder / file_stem(skill) / part
+
+
+def saved_from(raw: Path) -> list[SavedTake] | None:
+    """What a learner made of this file: one take or none. None if no journal tells."""
+    raw = raw.resolve()
+    if raw.parent.name != _RAW:
+        return None
+    if re.fullmatch(r"left-out-\d+\.csv", raw.name):
+        return []
+    journal, skill = Journal(raw.parent.parent.parent), unquote(raw.parent.parent.name)
+    name = raw.stem.removesuffix(_CUT)
+    for state in TakeState if (journal.folder / "space.json").is_file() else ():
+        if name in journal.names(skill, state):
+            take = journal.read(skill, state, name)
+            first = _start_within(raw, take)
+            if first is not None:
+                return [SavedTake(name, state, first, first + float(take.times[-1]))]
+    return None
+
+
+def _start_within(raw: Path, take: Demonstration) -> float | None:
+    """The time from which the rows of `raw` repeat the take's, unless either has been edited."""
+    try:
+        table = np.loadtxt(raw, delimiter=",", skiprows=1, ndmin=2, encoding="utf-8")
+    except (OSError, ValueError):
+        return None
+    if table.shape[1] != 1 + len(take.space.names):
+        return None
+    table = table[np.isfinite(table).all(axis=1)]
+    table = table[np.argsort(table[:, 0], kind="stable")]
+    times, points, distance = table[:, 0], table[:, 1:], Metric(take.space, wraps=True)
+    starts = times
+    # An idle point may be met many times, so the points that have gone farthest are tried first.
+    for row in np.argsort(-distance(take.points, take.points[0])):
+        rows = np.searchsorted(times, starts + take.times[row] - _ROUNDING).clip(max=len(times) - 1)
+        starts = starts[distance(points[rows], take.points[row]) < _ROUNDING]
+        if len(starts) < 2:
+            break
+    return float(starts[0]) if len(starts) else None
 
 
 def _objects(headings: list[str], values: Array) -> dict[str, list[float]]:

@@ -1,15 +1,22 @@
 """`--cut` as a user meets it, and what the commands do to keep every take."""
 
+import logging
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from matplotlib.image import imread
-from support.teaching import HAND, HOME, Script, pick_and_place, reach, session
+from support.teaching import GOAL, HAND, HOME, Script, pick_and_place, reach, session
 
 from esgp_ros import Demonstration, Skill, Space, read_demonstrations
 from esgp_ros.cli.main import main
-from esgp_ros.errors import EsgpWarning
+from esgp_ros.errors import EsgpError, EsgpWarning
+from esgp_ros.imitation.settings import SkillSettings
+from esgp_ros.live.learner_settings import LearnerSettings
+from esgp_ros.live.segmentation import CutSettings
+from esgp_ros.live.stream import Reading
+from esgp_ros.live.teaching_session import TeachingSession
 
 POSITION = Space.position()
 
@@ -50,6 +57,45 @@ def test_inspect_shows_and_draws_the_takes_that_learn_then_uses(esgp, tmp_path):
     assert all(f" s  {name}\n" in shown for name in names("m.esgp"))
     esgp("inspect", "m.esgp", "--plot", "takes.png")
     assert ".png" in esgp("inspect", path, "--plot", path, code=1)
+
+
+@pytest.mark.parametrize(("space", "noise"), [(POSITION, 0.0), (Space.joints("abc"), 0.0005)])
+def test_inspect_shows_what_the_learner_kept_of_its_raw_files(esgp, tmp_path, space, noise):
+    settings = LearnerSettings(model=str(tmp_path), skill="a b")
+    learner = TeachingSession(settings, CutSettings(), SkillSettings(), logging.getLogger())
+
+    def play(script):
+        stream = script.stream(space, 20, noise)
+        # Joints pass through π, where their readings wrap.
+        wrapped = (stream.points + 2.65 + np.pi) % (2 * np.pi) - np.pi
+        points = stream.points if space == POSITION else wrapped
+        for time, point in zip(stream.times, points, strict=True):
+            learner.observe(Reading(1.8e9 + time, point, space))
+
+    play(session(reach, takes=2))
+    for _ in range(2):
+        learner.start()
+        play(Script(HOME).wait(3).go(2, GOAL).wait(1).go(2, HOME).wait(2))
+        learner.stop()
+    learner.discard()
+    learner.start()
+    play(Script(HOME).wait(1))
+    with pytest.raises(EsgpError):
+        learner.stop()
+
+    (raw,) = tmp_path.glob("demonstrations/*/raw")
+    shown = esgp("inspect", raw, "--cut", "--plot", "cut.png")
+    spans = re.findall(r"(\S+) to +(\S+) s  take-\d, new", shown)
+    durations = [take.times[-1] for take in learner.teaching.demonstrations("a b")]
+    np.testing.assert_allclose(np.diff(np.array(spans, float))[:, 0], durations, atol=0.011)
+    np.testing.assert_allclose(np.array(spans[2], float), [3, 8], atol=0.3)
+    assert "take-4, discarded" in shown
+    assert "0.00 to    1.00 s  left out" in shown
+    assert "the learner kept 3 takes" in shown
+    esgp("inspect", raw / "take-3.csv", "--cut", "--plot", "one.png")
+    picture = imread("one.png")
+    assert 0.35 < ((picture[..., 1] - picture[..., 0] > 0.1).mean(axis=0) > 0.5).mean() < 0.5
+    assert "the way back" in esgp("inspect", raw / "take-3.csv", "--cut", "--max-pause", 2)
 
 
 @pytest.mark.parametrize("profile", [lambda u: u**3 * (10 - 15 * u + 6 * u**2), lambda u: u**2])
