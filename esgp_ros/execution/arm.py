@@ -10,7 +10,6 @@ from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
 from esgp_ros.execution import ik
 from esgp_ros.execution.chain import Chain
-from esgp_ros.execution.gripper import LEAST_CHANGE
 from esgp_ros.execution.joint_path import JointPath
 from esgp_ros.execution.mapping import map_orientations, map_positions, unmap_positions
 from esgp_ros.execution.route import MAX_POINTS, Route
@@ -18,6 +17,7 @@ from esgp_ros.execution.settings import ExecutorSettings
 from esgp_ros.execution.workspace import Bounds, joint_box, tip_box
 from esgp_ros.geometry import quaternions
 from esgp_ros.geometry.space import Kind, Space
+from esgp_ros.imitation.grips import LEAST_CHANGE
 from esgp_ros.live.metric import METRES_PER_RADIAN, Metric
 from esgp_ros.live.reports import GeneratorReport, StampedTrajectory
 

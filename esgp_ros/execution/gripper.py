@@ -7,9 +7,8 @@ import numpy as np
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.execution.route import Route
+from esgp_ros.imitation.grips import LEAST_CHANGE, least_changes
 
-# A change counts from this share of the gripper's stroke, and from this many metres or radians.
-_SHARE, LEAST_CHANGE = 0.2, 0.004
 # Metres that the arm may drift while the gripper makes one move.
 _SAME_PLACE = 0.02
 # A gripper has stopped once it has stayed within this share of its move for this many seconds.
@@ -42,7 +41,7 @@ def next_grip(route: Route, since: float, current: Array, strokes: Array) -> Gri
     """
     ahead = route.phases > since
     phases, openings, travel = route.phases[ahead], route.openings[ahead], route.travel[ahead]
-    threshold = np.maximum(_SHARE * strokes, LEAST_CHANGE)
+    threshold = least_changes(strokes)
     away = (np.abs(openings - current) / threshold).max(axis=1)
     if not (away > 1).any():
         return None

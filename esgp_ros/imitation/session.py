@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from esgp_ros.arrays import Array, finite_array
 from esgp_ros.errors import EsgpError
-from esgp_ros.geometry.objects import GivenObjects, checked_objects
+from esgp_ros.geometry.objects import GivenObjects, Objects, checked_objects
 from esgp_ros.geometry.obstacles import CLEARANCE, Obstacle, Obstacles
 from esgp_ros.geometry.space import Kind
 from esgp_ros.imitation.candidates import Candidates
 from esgp_ros.imitation.forecast import Forecast
+from esgp_ros.imitation.grips import MovedTooLateError, has_escaped
 from esgp_ros.imitation.plan import Plan
 from esgp_ros.imitation.resampling import Resampler
 from esgp_ros.imitation.steering import NO_END, Steering, Via
@@ -53,6 +54,11 @@ class Session:
     def skill_name(self) -> str:
         """The likeliest skill, which the forecast follows."""
         return self._candidates.likeliest
+
+    @property
+    def objects(self) -> Objects:
+        """The places that the forecast is for. It is replaced, and never changed."""
+        return self._objects
 
     @property
     def finished(self) -> bool:
@@ -97,12 +103,12 @@ class Session:
         return self._adopt(Steering.checked(space, self._rate, goal, via, speed, horizon))
 
     def update_objects(self, objects: GivenObjects) -> Forecast | None:
-        """Some objects have moved. One that the hand has reached may be in it, and is ignored."""
-        if not checked_objects(objects):
+        """Some objects have moved. One that the hand has reached may be in it, and is ignored.
+
+        Raises, and changes nothing, if that one has moved away before the gripper has closed on it.
+        """
+        if not (moved := self._unreached(checked_objects(objects))):
             return self._forecast
-        so_far, free = self._candidates, Obstacles.checked((), CLEARANCE)
-        contacts = so_far.plan(Steering(self._rate), free).contacts if self._seen else {}
-        moved = {n: own for n, own in checked_objects(objects).items() if contacts.get(n) != 0}
         candidates = self._skills.placed({**self._objects, **moved})
         for points, noise in self._seen:
             candidates = candidates.after(points, noise)
@@ -116,6 +122,17 @@ class Session:
         if not self._candidates.motions:
             raise EsgpError("a plan needs a point to start from")
         return self._candidates.plan(self._steering, Obstacles.checked(obstacles, clearance))
+
+    def _unreached(self, moves: Objects) -> Objects:
+        if not (moves and self._seen):
+            return moves
+        plan = self._candidates.plan(Steering(self._rate), Obstacles.checked((), CLEARANCE))
+        seen = np.vstack([points for points, _ in self._seen])
+        reached = [name for name in moves if plan.contacts.get(name) == 0]
+        for name in reached:
+            if has_escaped(seen, plan.points, self._space, self._objects[name], moves[name]):
+                raise MovedTooLateError(name)
+        return {name: place for name, place in moves.items() if name not in reached}
 
     def _take(self, time: float, point: ArrayLike, covariance: ArrayLike | None) -> None:
         point = self._candidates.checked(point, "a point")

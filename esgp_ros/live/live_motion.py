@@ -98,24 +98,22 @@ class LiveMotion:
         self._request, self._has_goal = request, request.has_goal_for(skill)
 
     def heed(self, scene: Scene) -> None:
-        """Follow the objects that the hand has yet to reach. Raises if one is too far."""
-        moves = {**scene.moved(self.objects), **scene.given_anew(self.objects)}
-        contacts = self.session.plan().contacts if moves and self.forecast else {}
-        if moves := {name: place for name, place in moves.items() if contacts.get(name) != 0}:
-            self._move_objects({**self.objects, **moves})
+        """Follow the objects that the hand has yet to reach. Raises if one cannot be followed."""
+        session, before = self.session, self.session.objects
+        session.update_objects({**scene.moved(self.objects), **scene.given_anew(self.objects)})
+        if session.objects is not before:
+            self.objects = session.objects
+            self.steer(self._request)
 
     def plan(self, request: Request, objects: Objects) -> Plan:
         """The rest of this motion, for a robot to make."""
         if objects is not self.objects:
-            self._move_objects(objects)
+            self.session.update_objects(objects)
+            self.objects = objects
+            self.steer(self._request)
         if request is not self._request:
             self.steer(request)
         return self.session.plan()
-
-    def _move_objects(self, objects: Objects) -> None:
-        self.session.update_objects(objects)
-        self.objects = objects
-        self.steer(self._request)
 
     def _adopt(self, forecast: Forecast | None) -> None:
         if forecast and self._began is None:

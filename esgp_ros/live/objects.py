@@ -66,6 +66,13 @@ class SeenObjects:
         found = {name: self._seen[name].moved_from(known[name], now) for name in in_view}
         return {name: place for name, place in found.items() if place is not None}
 
+    def if_seen(self, name: str, since: int, now: int) -> Sightings | None:
+        """The object's sightings, if it has been seen from the time `since` on."""
+        if self.absence(name, now):
+            return None
+        own = self._seen[name]
+        return own if min(own.latest.stamp, own.latest.time) >= since else None
+
     def at_start(self, names: Collection[str], began: float, previous: float | None) -> Objects:
         """Of those that were seen when a take `began`, and not only for the `previous` one."""
         stamp = self._timeline.stamp(began)

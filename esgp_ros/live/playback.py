@@ -9,9 +9,10 @@ from typing import NamedTuple
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.objects import Objects
+from esgp_ros.imitation.grips import MovedTooLateError
 from esgp_ros.imitation.library import SkillLibrary
 from esgp_ros.imitation.plan import Plan
-from esgp_ros.live.contacts import heeded, unreached
+from esgp_ros.live.contacts import PoisedWatch, heeded, open_contacts
 from esgp_ros.live.remaining_plan import RemainingPlan
 from esgp_ros.live.reports import (
     NO_RUN,
@@ -66,6 +67,7 @@ class Playback:
         self._planner, self._request, self._scene = planner, request, scene
         self._fixed = set(scene.given)
         self._last_moves: Objects = {}
+        self._poised_watch, self._missed = PoisedWatch(scene), ""
         self._played = self._silent_ticks = self._unchanged_ticks = 0
         self._is_led = self._is_offered = self._has_begun = False
         start = planner.start
@@ -110,6 +112,7 @@ class Playback:
         try:
             self._heed_scene()
         except EsgpError as error:
+            self._missed = error.name if isinstance(error, MovedTooLateError) else ""
             self.stop(str(error))
             return None
         if self._is_led or self._awaits_executor:
@@ -154,15 +157,18 @@ class Playback:
         rest = copy(self)
         rest._origin, rest._fixed = time, self._fixed | set(self._scene.given)
         rest._adopt(self._remaining.after(max(self._played - 1, 0)), time)
-        ahead = unreached(rest._remaining, 0, self.objects)
+        rest._poised_watch, rest._missed = PoisedWatch(self._scene), ""
+        contacts = open_contacts(rest._remaining, 0, self.objects)
+        ahead = {name: one for name, one in contacts.items() if one.is_ahead}
         self._scene.check_known(name for name, one in ahead.items() if not one.may_be_hidden)
         given = self._scene.given_anew(self.objects)
-        for name in sorted(given.keys() - ahead.keys()):
-            raise EsgpError(
-                f"the stopped run has already reached {name!r}, so it cannot go on with that "
-                "elsewhere; to start afresh, call the generator's ~/reset"
-            )
-        rest._change(self._request, {**rest._real_moves(), **given})
+        for name in sorted({*given, self._missed} - {*ahead, ""}):
+            raise _already_reached(name)
+        try:
+            moves = rest._real_moves()
+        except MovedTooLateError as error:
+            raise _already_reached(error.name) from error
+        rest._change(self._request, {**moves, **given})
         return rest
 
     def steer(self, request: Request) -> None:
@@ -183,10 +189,12 @@ class Playback:
 
     def _real_moves(self) -> Objects:
         """The new places of the objects that have moved, and not by the tool's doing."""
-        ahead = unreached(self._remaining, self._played, self.objects)
-        moves = self._scene.moved({name: self.objects[name] for name in ahead.keys() - self._fixed})
+        contacts = open_contacts(self._remaining, self._played, self.objects)
+        watched = {name: one for name, one in contacts.items() if name not in self._fixed}
+        moves = self._scene.moved({name: self.objects[name] for name in watched})
+        self._poised_watch.check(moves, watched)
         moving = self._last_moves if self._unchanged_ticks * self._period < _SETTLING else {}
-        return heeded(moves, ahead, self._remaining.steps[self._junction], moving)
+        return heeded(moves, watched, self._remaining.steps[self._junction], moving)
 
     @property
     def _junction(self) -> int:
@@ -231,3 +239,10 @@ class Playback:
     def _adopt(self, remaining: RemainingPlan, time: float) -> None:
         self._remaining, self._played, self._unchanged_ticks = remaining, 0, 0
         self.stamped = StampedMotion(time, remaining.plan, remaining.space)
+
+
+def _already_reached(name: str) -> EsgpError:
+    return EsgpError(
+        f"the stopped run has already reached {name!r}, so it cannot go on with that "
+        "elsewhere; to start afresh, call the generator's ~/reset"
+    )

@@ -54,7 +54,7 @@ class Scene:
         self.seen = seen
         self.given: Objects = {}
         self.obstacles = Obstacles()
-        self._now, self._fault = now, ""
+        self.now, self._fault = now, ""
 
     def configure(self, settings: SceneSettings) -> None:
         self.given = settings.places
@@ -84,7 +84,7 @@ class Scene:
 
     def check_known(self, names: Iterable[str]) -> None:
         for name in names:
-            if name not in self.given and (reason := self.seen.absence(name, self._now())):
+            if name not in self.given and (reason := self.seen.absence(name, self.now())):
                 raise EsgpError(reason)
 
     def check_given(self, library: SkillLibrary) -> None:
@@ -100,7 +100,7 @@ class Scene:
         """
         if not library.objects:
             return library, {}
-        places, kept, reasons = {**self.seen.places(self._now()), **self.given}, {}, []
+        places, kept, reasons = {**self.seen.places(self.now()), **self.given}, {}, []
         for name, skill in library.items():
             try:
                 self.check_known(skill.needed_objects)
@@ -116,7 +116,7 @@ class Scene:
     def moved(self, known: Objects) -> Objects:
         """Where those are seen that are no longer at their `known` places, and are not given."""
         watched = {name: place for name, place in known.items() if name not in self.given}
-        return self.seen.moved(watched, self._now())
+        return self.seen.moved(watched, self.now())
 
     def given_anew(self, known: Objects) -> Objects:
         shared = known.keys() & self.given.keys()

@@ -14,7 +14,9 @@ _SPACING, _KEPT, _WINDOW = NANOSECONDS // 10, 10_000, NANOSECONDS
 # A lone leap is believed after so long. Later than `_PROMPT` into a take, the hand may have come.
 _CONFIRMING, _PROMPT = NANOSECONDS // 5, NANOSECONDS
 # Metres that are always jitter and that never are, and that a radian of an object's turn counts as.
-_LEAST_JITTER, _MOST_JITTER, _METRES_PER_RADIAN = 0.004, 0.02, 0.1
+LEAST_JITTER, _MOST_JITTER, _METRES_PER_RADIAN = 0.004, 0.02, 0.1
+
+_NOISE_SAMPLES = 30
 
 
 class Sighting(NamedTuple):
@@ -46,6 +48,15 @@ class Sightings:
     @property
     def place(self) -> Array:
         return self._mean(len(self._kept) - 1)
+
+    @property
+    def noise_bound(self) -> float:
+        """Metres by which two sightings of it at rest all but never differ. Turns do not count."""
+        places = np.array([one.place[:3] for one in self._kept[-_NOISE_SAMPLES:]])
+        steps = np.linalg.norm(np.diff(places, axis=0), axis=1)
+        # A few leaps must not raise it, and stereo noise is mostly along one axis.
+        usual = float(np.quantile(steps, 0.8)) if len(steps) > 2 else np.inf
+        return max(3 * usual, 2 * LEAST_JITTER)
 
     def add(self, new: Sighting) -> None:
         kept = self._kept
@@ -100,7 +111,7 @@ class Sightings:
         places = self._window(last)
         steps = list(map(shift, places, places[1:]))
         usual = float(np.median(steps)) if len(steps) > 2 else 0.0
-        return min(max(2 * usual, _LEAST_JITTER), _MOST_JITTER)
+        return min(max(2 * usual, LEAST_JITTER), _MOST_JITTER)
 
     def _mean(self, last: int) -> Array:
         """Of the sightings up to that index since the object last moved."""

@@ -182,6 +182,18 @@ def test_a_session_follows_a_cup_that_moves_but_not_one_in_the_hand(skill):
     np.testing.assert_array_equal(session.plan().points, plan.points)
 
 
+def test_a_session_refuses_an_object_that_leaves_before_the_gripper_has_closed(skill):
+    objects = layout(100)
+    session, points = skill.session(objects=objects), take(100, objects).points
+    closing = int((points[:, 7] < 0.06).argmax())
+    session.observe_all((step / 20, points[step], None) for step in range(closing))
+    plan, aside = session.plan(), np.eye(7)[0]
+    session.update_objects({"cup": objects["cup"] + 0.01 * aside})
+    with pytest.raises(EsgpError, match="'cup' moved"):
+        session.update_objects({"cup": objects["cup"] + 0.06 * aside})
+    np.testing.assert_array_equal(session.plan().points, plan.points)
+
+
 def test_an_update_of_no_objects_leaves_a_plain_session_alone():
     points = take(0, layout(0)).points[:, :3]
     session = Skill.learn([points]).session()

@@ -7,7 +7,7 @@ import pytest
 from support.bench import Bench
 from support.guided import GRASP, HOME, RELEASE, UP, carrying_skill, guided_skill
 
-from esgp_ros import Box, EsgpError, Skill, Sphere
+from esgp_ros import Box, EsgpError, Skill, Space, Sphere
 from esgp_ros.execution.gripper import GripperCommand
 from esgp_ros.geometry.transform import Transform
 from esgp_ros.live.reports import GeneratorState, Result
@@ -25,7 +25,8 @@ class Table(Bench):
 
     def __init__(self, mode="on_request", skill=None, **limits):
         self.places, self.rng = {"cup": CUP, "tray": TRAY}, np.random.default_rng(0)
-        self.stamps, self.shown = set(), None
+        self.stamps, self.shown, self.out_of_view = set(), None, set()
+        self.noise, self.width = 0.001, len((skill or carrying_skill()).space.names)
         super().__init__({"carry": skill or carrying_skill()}, mode, **limits)
         self.scene = self.follower.scene
 
@@ -34,10 +35,11 @@ class Table(Bench):
         if arm.opening < 0.002 and np.linalg.norm(arm.tip - self.places["cup"]) < 0.02:
             self.places["cup"] = arm.tip
         for name, place in self.places.items():
-            seen = Sighting(arm.now, arm.now, self.rng.normal(place, 0.001))
-            self.pair.follower.scene.seen.add(name, seen)
+            seen = Sighting(arm.now, arm.now, self.rng.normal(place, self.noise))
+            if name not in self.out_of_view:
+                self.pair.follower.scene.seen.add(name, seen)
         tip = arm.chain.forward(arm.pose)
-        own = [*Transform(tip[:3, :3], tip[:3, 3]).values, arm.opening]
+        own = [*Transform(tip[:3, :3], tip[:3, 3]).values, arm.opening][: self.width]
         super().step(np.array(own) if self.shown is None else self.shown)
         if self.pair.follower.state is GeneratorState.PLAYING:
             self.stamps.add(self.pair.follower.report.stamp)
@@ -75,6 +77,142 @@ def test_objects_that_move_before_they_are_reached_are_followed(frames):
     table.until(lambda: table.places["cup"][2] > CUP[2] + 0.02)
     table.places["tray"] = TRAY - ASIDE
     table.assert_carried(CUP + ASIDE, TRAY - ASIDE)
+
+
+def reaching(table, within=0.002):
+    """Run until the tool is that near the cup."""
+    table.pair.run()
+    table.until(lambda: np.linalg.norm(table.arm.tip - CUP) < within)
+    return table
+
+
+def assert_missed(table, name):
+    assert table.finish() is Result.FAILED
+    assert f"{name!r} moved" in table.execution.report.reason
+
+
+@pytest.mark.parametrize("metres", [0.015, 0.025, 0.11])
+def test_an_object_that_moves_from_a_waiting_gripper_fails_the_run(metres):
+    table = reaching(Table())
+    table.wait(0.2)
+    table.places["cup"] = CUP + np.array([metres, 0, 0])
+    assert_missed(table, "cup")
+    assert not table.grips
+
+
+def test_a_run_that_has_closed_beside_its_object_fails_and_never_goes_on():
+    table = reaching(Table())
+    table.until(lambda: table.arm.opening < OPEN / 2)
+    table.places["cup"] = CUP + ASIDE
+    assert_missed(table, "cup")
+    table.out_of_view = {"cup"}
+    table.wait(2.1)
+    with pytest.raises(EsgpError, match="already reached 'cup'"):
+        table.pair.run()
+    table.assert_still(1)
+    table.out_of_view = set()
+    table.follower.reset()
+    table.wait(0.5)
+    table.pair.run()
+    assert table.finish() is Result.SUCCEEDED
+    assert np.linalg.norm(table.places["cup"] - TRAY) < 0.005
+
+
+def test_an_object_that_moves_while_the_arm_is_stopped_at_it_is_not_gripped_beside():
+    table = reaching(Table(), 0.01)
+    table.execution.disable("it was stopped")
+    table.finish()
+    table.execution.enable(table.arm.now)
+    table.places["cup"] = CUP + ASIDE
+    table.wait(0.5)
+    with pytest.raises(EsgpError, match="already reached 'cup'"):
+        table.pair.run()
+    table.places["cup"] = CUP
+    table.wait(0.5)
+    table.pair.run()
+    table.assert_carried(CUP, TRAY)
+
+
+def test_a_tray_that_moves_just_before_the_release_fails_the_run():
+    table = Table()
+    table.pair.run()
+    table.until(lambda: np.linalg.norm(table.arm.tip - TRAY) < 0.002)
+    table.places["tray"] = TRAY + ASIDE
+    assert_missed(table, "tray")
+    assert all(is_closing for is_closing, _ in table.grips)
+
+
+def test_an_object_that_is_seen_by_a_mark_far_from_the_tool_is_not_taken_for_touched():
+    below = np.array([0, 0, -0.08])
+    skill = Skill.learn(
+        replace(one, objects={name: place + below for name, place in one.objects.items()})
+        for one in carrying_skill().demonstrations
+    )
+    table = Table(skill=skill)
+    table.places = {"cup": CUP + below, "tray": TRAY + below}
+    table.scene.seen.clear()
+    table.wait(0.5)
+    reaching(table, 0.035).places["cup"] = CUP + below + ASIDE
+    assert_missed(table, "cup")
+
+
+@pytest.mark.parametrize("how", ["half hidden", "out of view", "centred by the fingers"])
+def test_what_the_hand_does_to_the_sightings_changes_nothing(how):
+    table = reaching(Table(), 0.02)
+    if how == "centred by the fingers":
+        table.until(lambda: table.grips)
+    table.places["cup"] = CUP + np.array([0.018, 0, 0])
+    if how == "out of view":
+        table.places["cup"] = CUP
+        table.out_of_view = {"cup"}
+    table.assert_carried(CUP, TRAY)
+    assert len(table.stamps) == 1
+
+
+@pytest.mark.parametrize("frames", [1, 10], ids=["20 Hz", "2 Hz"])
+def test_a_noisy_camera_that_the_hand_half_blinds_fails_no_grasp(frames):
+    table = Table()
+    table.pair.run()
+    table.noise = np.array([0.001, 0.001, 0.003])
+    for frame in range(120):
+        is_near = np.linalg.norm(table.arm.tip - CUP) < 0.01
+        table.places["cup"] = CUP + np.array([0, 0, 0.012 * is_near])
+        table.out_of_view = {"tray", "cup"} if frame % frames else {"tray"}
+        table.wait(0.05)
+        if table.grips:
+            break
+    assert table.grips
+    assert table.finish() is Result.SUCCEEDED
+
+
+def test_an_object_that_a_skill_with_no_gripper_pushes_changes_nothing():
+    takes = carrying_skill().demonstrations
+    space = Space.pose("base_link")
+    table = Table(skill=Skill.learn(replace(o, points=o.points[:, :7], space=space) for o in takes))
+    reaching(table)
+    for _ in range(40):
+        table.places["cup"] = table.arm.tip
+        table.wait(0.05)
+    assert table.finish() is Result.SUCCEEDED
+    assert len(table.stamps) == 1
+
+
+@pytest.mark.parametrize("is_carried", [True, False])
+def test_a_followed_hand_must_close_on_its_object(is_carried):
+    table = Table("follow")
+    for point in carrying_skill().demonstrations_for(table.places)[0].points:
+        if is_carried and point[-1] < 0.002:
+            table.places["cup"] = point[:3]
+        elif not is_carried and point[-1] < 0.9 * OPEN:
+            table.places["cup"] = CUP + ASIDE
+        table.shown = point
+        table.wait(0.05)
+        if table.execution.report.result is Result.FAILED:
+            break
+    if is_carried:
+        assert table.finish() is Result.SUCCEEDED
+    else:
+        assert_missed(table, "cup")
 
 
 def test_the_default_workspace_goes_with_an_object():
