@@ -20,12 +20,15 @@ class Piece:
 
     Attributes:
         is_stamped: whether the controller plays it by the clock, and not from its arrival.
+        blended_at: the time of the first point sent. Up to it the controller finds its own way.
         has_gap: whether readings went missing, so that a command may have too.
     """
 
-    def __init__(self, origin: int, path: JointPath, schedule: Schedule, is_stamped: bool) -> None:
+    def __init__(
+        self, origin: int, path: JointPath, schedule: Schedule, is_stamped: bool, blended_at: float
+    ) -> None:
         self.origin, self.path, self.schedule = origin, path, schedule
-        self.is_stamped = is_stamped
+        self.is_stamped, self.blended_at = is_stamped, blended_at
         self.progress = Progress(schedule.positions[0])
         self.sent_at = 0.0
         self.is_braking = self.has_gap = self.was_cut_short = False

@@ -9,8 +9,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-import numpy as np
-
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.execution.arm import Arm
@@ -34,8 +32,6 @@ from esgp_ros.live.reports import (
     StampedTrajectory,
 )
 
-# An arm this near its last command, in radians, has only sagged. It has not been moved by hand.
-_SAG = 0.02
 _PAUSED = "the arm makes no progress; is the controller active, or is it paused?"
 # Seconds after which a stall is reported, and that a generator may take to offer a plan.
 _NOTICED_STALL, _PLANNING = 1.0, 10.0
@@ -240,12 +236,7 @@ class Execution:
         return Arm(self.joints.chain, self._settings, report, self._rest_pose())
 
     def _rest_pose(self) -> Array:
-        commanded = self._stream.pose
-        if commanded is not None:
-            has_sagged = np.abs(self.joints.positions(commanded) - commanded).max() < _SAG
-            if has_sagged or not self._stream.is_at_rest:
-                return commanded
-        return self.joints.positions()
+        return self._stream.rest_pose(self.joints.positions)
 
     def _watch_arm(self, now: int) -> None:
         stream = self._stream
@@ -260,6 +251,8 @@ class Execution:
             stream.observe(self.joints.stamp, pose)
         finally:
             self._note_progress()
+        if not (self._run and self._run.result.is_open):
+            stream.note_idle()
         if stream.stalled_for > self._settings.max_stall:
             raise TrackingError(f"the arm has made no progress for {self._settings.max_stall:g} s")
 

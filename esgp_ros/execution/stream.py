@@ -5,6 +5,10 @@ come. The controller sets its time anew with every message, which would cancel a
 turn any lag into a jump. So a command is replaced in mid-motion only while the arm is seen to keep
 to the clock, by one that repeats the same motion for as long as it could take to arrive. Otherwise
 the piece runs out, and the next one starts from rest, whenever it arrives.
+
+An arm sags, so its readings do not give the controller's setpoint. That is known only while the arm
+stays where the last command left it. A start from anywhere else has no point at time zero, and
+leaves the controller the time to blend in from its own state.
 """
 
 import math
@@ -34,6 +38,8 @@ _GAP = 0.2
 _PROBE = 0.015
 # An arm is still if it has moved by at most this many radians in this many seconds.
 _STILL, _STILL_SECONDS = 0.002, 0.25
+# An arm rests at most this many radians from its setpoint.
+_SAG = 0.02
 
 
 class Junction(NamedTuple):
@@ -52,14 +58,18 @@ class CommandStream:
     The clock is read as each command is made, since solving its path may have taken long.
 
     Attributes:
-        pose: where the last command ends, if there has been one.
+        pose: where the last command ends, unless the setpoint may be elsewhere by now.
         phase: the arm's place on the path: as seen while it moves, and else where it came to rest.
     """
 
     def __init__(self, chain: Chain, settings: ExecutorSettings, clock: Callable[[], int]) -> None:
         self.pose: Array | None = None
         self.phase = 0.0
-        self._names, self._settings, self._clock = chain.names, settings, clock
+        self._chain, self._names, self._settings, self._clock = chain, chain.names, settings, clock
+        self._idle_pose: Array | None = None
+        # Of the readings from the setpoint, when the piece began.
+        self._sag: Array | float = 0.0
+        self._only_blends = False
         self._period = 1 / settings.rate
         self._piece: Piece | None = None
         self._seen_at, self._is_fresh = 0, False
@@ -87,7 +97,7 @@ class CommandStream:
         recent = np.array(self._recent)
         if self.pose is not None and np.abs(recent[-2:] - self.pose).max() <= _STILL / 4:
             return True
-        return bool(np.abs(recent[-1] - recent[0]).max() <= _STILL) and len(recent) > 1
+        return self._is_still
 
     @property
     def stalled_for(self) -> float:
@@ -96,6 +106,23 @@ class CommandStream:
         if piece is None or piece.progress.least_lag <= self._settings.max_latency:
             return 0.0
         return piece.progress.time - piece.progress.advanced_at
+
+    def rest_pose(self, measured: Callable[[Array | None], Array]) -> Array:
+        """Where the next motion starts. `measured` gives the joints, in the turn nearest a pose."""
+        if self.is_at_rest and self.pose is not None:
+            has_only_sagged = np.abs(measured(self.pose) - self.pose).max() < _SAG
+            self.pose = self.pose if has_only_sagged else None
+        return measured(None) if self.pose is None else self.pose
+
+    def note_idle(self) -> None:
+        """Nothing is asked of the arm. If it moves all the same, its setpoint may have too."""
+        if not (self.is_at_rest and self._recent):
+            return
+        pose, self._only_blends = self._recent[-1], False
+        if self._idle_pose is None:
+            self._idle_pose = pose if self._is_still else None
+        elif np.abs(pose - self._idle_pose).max() > _STILL:
+            self.pose = None
 
     def observe(self, stamp: int, pose: Array) -> None:
         """Raises if the arm has left its command, or answers too late to be stopped safely."""
@@ -108,7 +135,7 @@ class CommandStream:
             return
         progress = piece.progress
         piece.has_gap |= gap > (self._period / 2 if piece.is_braking else _GAP) + self._period
-        progress.observe(piece.schedule, time, pose)
+        progress.observe(piece.schedule, time, pose - self._sag)
         if progress.error.max() > self._settings.max_tracking_error:
             name = self._names[progress.error.argmax()]
             raise TrackingError(f"{name} is {progress.error.max():.3g} from its command")
@@ -123,20 +150,24 @@ class CommandStream:
         """Set off from rest at `phase`, for `until` at the furthest."""
         if self._lag is None and self._horizon is None:
             until = min(until, path.phase_after(phase, _PROBE))
-        is_stamped = self._lag is not None
-        waiting = 2 + (math.ceil(self._lead / self._period) if is_stamped else 0)
+        is_stamped, is_known = self._lag is not None, self.pose is not None
+        # On an untimed controller a blend would pass for progress, so it gets a piece of its own.
+        # Never two in a row: an arm that sags too far would sink with each, and get nowhere.
+        self._only_blends = not (is_known or is_stamped or self._only_blends)
+        first = math.ceil(self._lead / self._period) if is_stamped else 0
+        if self._only_blends or (is_stamped and not is_known):
+            first += math.ceil(self._blending_seconds(path.at(phase)) / self._period)
+        waiting = first + 2
+        if self._only_blends:
+            until, waiting = phase, first + math.ceil(self._settings.max_jitter / self._period)
         rest = JointSamples(np.full(waiting, phase), np.zeros(waiting), path.at([phase] * waiting))
         onward = path.timed(phase, 0.0, until, self._horizon or HORIZON)
         schedule = Schedule(rest, self._period).continued(0.0, waiting - 1, onward)
-        self._piece = Piece(self._clock(), path, schedule, is_stamped)
-        # With no point at time zero, the controller blends from wherever the arm is. That would
-        # step a known setpoint by the arm's sag.
-        sent = slice(1 if self.pose is None else 0, None)
-        self.phase, self.pose = phase, onward.poses[-1]
-        if is_stamped:
-            return self._command(self._piece)
-        knots = schedule.times[sent], schedule.positions[sent], schedule.velocities[sent]
-        return Command(self._names, ON_ARRIVAL, *knots)
+        blended_at = 0.0 if is_known else max(first, 1) * self._period
+        self._piece = Piece(self._clock(), path, schedule, is_stamped, blended_at)
+        self._sag = 0.0 if self.pose is None else self._recent[-1] - self.pose
+        self.phase, self.pose, self._idle_pose = phase, onward.poses[-1], None
+        return self._command(self._piece)
 
     def junction(self) -> Junction | None:
         """Where the motion can be changed, if a new command is due and it is safe to send one."""
@@ -145,6 +176,8 @@ class CommandStream:
             return None
         progress, time = piece.progress, piece.seconds(now)
         if time - piece.sent_at < _INTERVAL - self._period / 2 or not self._is_fresh:
+            return None
+        if progress.time < piece.blended_at:
             return None
         # An arm that has only just set off has yet to show its rate.
         if (
@@ -192,6 +225,22 @@ class CommandStream:
         """Seconds within which a command reaches the controller, by the controller's clock."""
         return max(self._lag or 0.0, 0.0) + self._settings.max_jitter + self._period / 4
 
+    @property
+    def _is_still(self) -> bool:
+        recent = self._recent
+        return len(recent) > 1 and bool(np.abs(recent[-1] - recent[0]).max() <= _STILL)
+
+    def _blending_seconds(self, pose: Array) -> float:
+        """For a cubic to `pose` that keeps every limit, however each joint has sagged.
+
+        From rest to rest over d in T, its peaks are 1.5 d / T and 6 d / T².
+        """
+        chain, settings = self._chain, self._settings
+        [jacobian] = chain.linearize(pose[None])[1]
+        lever = float(np.linalg.norm(jacobian[:3], axis=0).sum())
+        speed = min(settings.joint_speeds(chain).min(), settings.max_speed / max(lever, 1e-9))
+        return float(max(1.5 * _SAG / speed, math.sqrt(6 * _SAG / settings.max_joint_acceleration)))
+
     def _is_on_time(self, piece: Piece, now: int) -> bool:
         progress = piece.progress
         keeps_up = progress.is_steady and progress.least_lag <= self._lead
@@ -199,7 +248,7 @@ class CommandStream:
 
     def _junction(self, piece: Piece, time: float) -> Junction | None:
         schedule = piece.schedule
-        number = schedule.index(time + self._lead)
+        number = schedule.index(max(time + self._lead, piece.blended_at))
         if number >= len(schedule.times) - 1:
             return None
         phase, pace, pose = (column[number] for column in schedule.samples)
@@ -222,9 +271,10 @@ class CommandStream:
 
     def _command(self, piece: Piece) -> Command:
         schedule = piece.schedule
-        stamp = piece.origin + round(schedule.start * 1e9)
-        times = schedule.times - schedule.start
-        return Command(self._names, stamp, times, schedule.positions, schedule.velocities)
+        stamp = piece.origin + round(schedule.start * 1e9) if piece.is_stamped else ON_ARRIVAL
+        sent = schedule.times > piece.blended_at - self._period / 2
+        knots = schedule.times - schedule.start, schedule.positions, schedule.velocities
+        return Command(self._names, stamp, *(own[sent] for own in knots))
 
     def _blend_to_rest(self, piece: Piece, now: int) -> Command | None:
         schedule, progress, settings = piece.schedule, piece.progress, self._settings
@@ -250,6 +300,8 @@ class CommandStream:
             self.pose = None
         if self.pose is None or piece.was_cut_short:
             self._lag = None
+            return
+        if self._only_blends:
             return
         if progress.is_steady and progress.lag <= self._settings.max_latency:
             self._lag = self._lag if piece.is_stamped else progress.lag

@@ -2,7 +2,8 @@
 
 A message replaces the one before it, and sets the trajectory's time to the controller's clock.
 Only between messages does that time run at the speed scale. A trajectory that has begun is sampled
-where it now is, with no blend. One that has not is joined from the joints' measured state.
+where it now is, with no blend. One that has not is joined from the last setpoint or, as by
+ros2_control's default, from the joints' measured state.
 """
 
 import math
@@ -28,6 +29,7 @@ class ControllerSettings(Settings):
     delay: float = setting(0.0, "seconds that a command takes to reach it", minimum=0.0)
     jitter: float = setting(0.0, "up to this many seconds more, at random", minimum=0.0)
     clock_offset: float = setting(0.0, "seconds by which its clock is ahead")
+    interpolate_from_desired_state: bool = setting(True, "false blends from the measured joints")
 
 
 class _Message(NamedTuple):
@@ -113,7 +115,8 @@ class TrajectoryController:
 
     def _replace(self, message: _Message) -> None:
         position, velocity = (state[0] for state in self._play(np.array([message.arrival])))
-        position, velocity = self.measured or (position, velocity)
+        if self.measured and not self.settings.interpolate_from_desired_state:
+            position, velocity = self.measured
         age = message.arrival + self.settings.clock_offset - message.stamp if message.stamp else 0.0
         times = message.times - age
         if times[-1] <= 0:

@@ -41,7 +41,7 @@ def arc(start):
 def test_the_tip_keeps_to_a_plan_and_comes_to_rest():
     rig = Rig(max_speed=0.5)
     points = reach(rig)
-    assert rig.finish() < 2.6
+    assert rig.finish() < 3.0
     assert distances_to_path(rig.tips, points).max() < 0.001
     assert np.linalg.norm(rig.tip - points[-1]) < 0.0005
     assert (rig.report.state, rig.report.progress) == (ExecutorState.READY, 1)

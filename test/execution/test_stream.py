@@ -5,6 +5,7 @@ import pytest
 from support.robots import UR5E_HOME, Rig, distances_to_path, least_jerk
 
 from esgp_ros.execution.arm import Arm
+from esgp_ros.execution.command import ON_ARRIVAL, Command
 from esgp_ros.execution.joint_path import JointSamples
 from esgp_ros.execution.schedule import Progress, Schedule
 from esgp_ros.geometry.space import Space
@@ -90,13 +91,82 @@ def test_a_sagging_arm_that_overshoots_and_comes_back_is_seen_to_arrive():
 
 
 def test_a_start_from_rest_does_not_step_the_setpoint_to_where_a_sagging_arm_is():
-    rig = Rig(controller={"speed_scale": 0.5})
+    rig = Rig(controller={"speed_scale": 0.5, "interpolate_from_desired_state": False})
     swing(rig)
     while not rig.commands:
         rig.run(0.05)
     rig.arm.controller.measured = UR5E_HOME + 0.01, np.zeros(6)
     rig.finish()
     assert len(rig.commands) > 2
+    rig.assert_within_limits()
+
+
+SAG = np.array([0.0, 0.015, 0.01, 0.005, 0.0, 0.0])
+
+
+def nod(rig):
+    """A short plan from where the arm is seen."""
+    start = rig.arm.pose + rig.sag
+    rig.play(*least_jerk(start, start + TURN / 5, 1.5), Space.joints(rig.chain.names))
+
+
+def moved_while_idle(radians, **options):
+    """Another program moves the arm, after one run."""
+    rig = Rig(**options)
+    nod(rig)
+    rig.finish()
+    rig.run(1)
+    poses = np.array([rig.arm.pose, rig.arm.pose - radians])
+    rig.arm.obey(Command(rig.chain.names, ON_ARRIVAL, np.array([0.0, 5.0]), poses, 0 * poses))
+    rig.run(6)
+    return rig
+
+
+@pytest.mark.parametrize("link", LINKS, ids=str)
+@pytest.mark.parametrize("max_speed", [0.25, 0.05])
+def test_a_sagging_arm_starts_from_an_unknown_setpoint_within_every_limit(link, max_speed):
+    rig = moved_while_idle(0.1, controller=link, sag=SAG, max_speed=max_speed)
+    nod(rig)
+    rig.finish()
+    assert rig.report.result is Result.SUCCEEDED
+    rig.assert_within_limits()
+
+
+@pytest.mark.parametrize("scale", [0.5, 0.7, 0.85])
+@pytest.mark.parametrize("share", [0.2, 0.5])
+def test_sag_does_not_hide_the_slider(scale, share):
+    rig = Rig(controller={"speed_scale": scale}, sag=share * SAG)
+    nod(rig)
+    rig.finish()
+    assert rig.report.result is Result.SUCCEEDED
+    rig.assert_within_limits()
+
+
+def test_an_arm_that_sags_too_far_is_not_lowered_again_and_again():
+    rig = Rig(sag=2 * SAG, max_stall=3.0)
+    nod(rig)
+    rig.finish()
+    assert np.abs(rig.trace - UR5E_HOME)[:, 1].max() < 0.15
+
+
+@pytest.mark.parametrize("link", LINKS, ids=str)
+@pytest.mark.parametrize("after", [0.05, 0.2, 0.35])
+def test_a_stop_while_the_controller_blends_in_breaks_no_limit(link, after):
+    rig = moved_while_idle(0.1, controller=link, sag=SAG)
+    nod(rig)
+    rig.run(after)
+    rig.execution.disable("stopped")
+    rig.finish()
+    rig.assert_within_limits()
+
+
+@pytest.mark.parametrize("from_desired", [True, False])
+@pytest.mark.parametrize("radians", [0.004, 0.015, 0.1])
+def test_an_arm_that_was_moved_however_little_never_jumps_back(radians, from_desired):
+    rig = moved_while_idle(radians, controller={"interpolate_from_desired_state": from_desired})
+    nod(rig)
+    rig.finish()
+    assert rig.report.result is Result.SUCCEEDED
     rig.assert_within_limits()
 
 

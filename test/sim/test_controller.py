@@ -23,7 +23,7 @@ def hip(played, *times):
 
 
 def test_points_with_velocities_are_joined_by_cubics_from_the_measured_state():
-    played = controller()
+    played = controller(interpolate_from_desired_state=False)
     played.measured = np.array([0.9, 2.1]), np.array([0.3, -0.2])
     knots, slopes = np.array([[0.0, 4.0], [1.0, 3.0]]), np.array([[0.5, 1.0], [0.0, 0.0]])
     played.send(10.0, 0.0, ["knee", "hip"], [1.0, 1.5], knots[:, ::-1], slopes[:, ::-1])
@@ -34,6 +34,13 @@ def test_points_with_velocities_are_joined_by_cubics_from_the_measured_state():
     positions, velocities = played.advance(times)
     np.testing.assert_allclose(positions, expected(times), atol=1e-12)
     np.testing.assert_allclose(velocities, expected(times, 1), atol=1e-12)
+
+
+def test_or_else_from_the_last_setpoint():
+    played = controller()
+    played.measured = np.array([0.9, 2.1]), np.zeros(2)
+    played.send(0.0, 0.0, ["hip"], [1.0], [[2.0]], None)
+    np.testing.assert_allclose(played.advance([0.0, 0.5])[0], [[1, 2], [1.5, 2]])
 
 
 def test_bare_points_are_joined_by_lines_and_other_joints_stay():

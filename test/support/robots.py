@@ -58,7 +58,7 @@ def distances_to_path(points, path):
 class Rig:
     """An enabled executor and its arm. The test speaks for the generator."""
 
-    def __init__(self, home=UR5E_HOME, chain=None, controller=None, seed=0, **settings):
+    def __init__(self, home=UR5E_HOME, chain=None, controller=None, seed=0, sag=0.0, **settings):
         self.chain, self.settings = chain or ur5e(), ExecutorSettings(**settings)
         faults = ControllerSettings(**controller or {})
         self.arm = IdealArm(self.chain, home, 1_780_000_000 * SECOND, faults, seed)
@@ -66,7 +66,7 @@ class Rig:
             self.chain, self.settings, self.send, lambda: self.now, lambda: self.now / SECOND
         )
         self.said = GeneratorReport(GeneratorState.IDLE)
-        self.commands, self.grips = [], []
+        self.commands, self.grips, self.sag = [], [], sag
         self.generator_is_alive = self.reports_joints = self.obeys = True
         self.measure()
         self.execution.enable(self.now)
@@ -103,8 +103,11 @@ class Rig:
         self.arm.controller.settings = replace(self.arm.controller.settings, speed_scale=scale)
 
     def measure(self):
+        """The trace is of the setpoints, and each joint reads `sag` more."""
+        names, (*joints, opening), stamp = self.arm.joint_state
+        positions = [*np.add(joints, self.sag).tolist(), opening]
         with suppress(EsgpError):
-            self.execution.joints.observe(*self.arm.joint_state, self.now)
+            self.execution.joints.observe(names, positions, stamp, self.now)
 
     def play(self, times, points, space=BASE, fingers=None, age=0.0, **said):
         """Offer a plan as a new run, unless `said` has another `run` or `state`."""
