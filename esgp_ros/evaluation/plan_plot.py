@@ -43,8 +43,9 @@ def plan_picture(
     by_size = np.argsort(-sizes, kind="stable").tolist()
     plane = main_plane(sizes, space, response_space(space, skill.observed_space))
     position = space.columns(Kind.POSITION)
-    # In one view, a path that passes over a solid seems to cross it.
-    views = [[position[a], position[b]] for a, b in _VIEWS] if objects or obstacles else [plane]
+    # One view may hide a fork, or make a path that passes over a solid seem to cross it.
+    is_spatial = objects or obstacles or len(position) == 3
+    views = [[position[a], position[b]] for a, b in _VIEWS] if is_spatial else [plane]
     panels = [view for view in views if len(view) == 2]
     panels += [[-1, column] for column in sorted(by_size[: MAX_CHANNELS + 1])]
 
