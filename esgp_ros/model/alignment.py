@@ -8,7 +8,7 @@ from scipy.cluster import hierarchy
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial import distance
 
-from esgp_ros.arrays import Array
+from esgp_ros.arrays import Array, evenly_spaced
 from esgp_ros.model import smoothing
 from esgp_ros.model.curves import main_axes, squared_norm, travelled
 from esgp_ros.model.parameters import Parameters
@@ -77,13 +77,16 @@ class Paths(NamedTuple):
         return self.sampled([np.linspace(0, 1, cells + 1)] * len(self.curves))
 
 
-def align(motions: Sequence[Array], parameters: Parameters) -> Alignment:
+def align(motions: Sequence[Array], arm: Array, parameters: Parameters) -> Alignment:
     paths = Paths.of(motions, parameters)
     count = int(np.clip(np.median(paths.lengths) / 2, _FEWEST_STATIONS, _MOST_STATIONS))
     shapes, even_times = paths.evenly(count)
     # Takes that only start apart are on one route.
     gaps = _mean_distances(shapes[:, count // 3 :])
-    routes = _routes(gaps, parameters.route_gap)
+    # A short fork, as round a post, is lost in a mean over the whole motion and all its channels.
+    least = parameters.widest_mix / parameters.route_gap
+    forks = distance.squareform(np.maximum(_forks(shapes * arm), least))
+    routes = max((_routes(own, parameters.route_gap) for own in (gaps, forks)), key=np.max)
     same = routes[:, None] == routes
     medoids = np.where(same, (gaps * same).sum(axis=1).round(6), np.inf).argmin(axis=1)
 
@@ -110,6 +113,20 @@ def align(motions: Sequence[Array], parameters: Parameters) -> Alignment:
 def rest_radius(noise: Array, parameters: Parameters) -> float:
     """A hand at rest stays this near to where it stopped, on a sensor of this variance (d,)."""
     return max(parameters.rest_radius, 3 * float(np.sqrt(noise.sum())))
+
+
+def mixable(shapes: Array, widest: float) -> Array:
+    """(k,) labels of the `shapes` (k, s, d) that may be mixed. An obstacle may part two groups."""
+    if len(shapes) == 1:
+        return np.zeros(1, int)
+    return np.asarray(hierarchy.fcluster(hierarchy.single(_forks(shapes)), widest, "distance"))
+
+
+def _forks(shapes: Array) -> Array:
+    """For each pair of `shapes` (k, s, d), how much further they part than at either end."""
+    stations = shapes[:, evenly_spaced(shapes.shape[1], _MOST_STATIONS)].swapaxes(0, 1)
+    gaps = np.array([distance.pdist(points) for points in stations])
+    return np.asarray(gaps.max(axis=0) - gaps[[0, -1]].max(axis=0))
 
 
 def _mean_distances(paths: Array) -> Array:

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from esgp_ros.arrays import Array
 from esgp_ros.core.latent.latent_map import LatentMap
-from esgp_ros.model import keypoints, planning, readout, smoothing, variations
+from esgp_ros.model import alignment, keypoints, planning, readout, smoothing, variations
 from esgp_ros.model.curves import running_sum, smoothstep, squared_norm
 from esgp_ros.model.density import student_density
 from esgp_ros.model.features import EchoState, Features
@@ -120,6 +120,12 @@ class PointToPoint:
         stations = keypoints.stopping_places(shape, intervals, self.arm, self.stop_speed)
         spreads = np.sqrt(takes.shapes[:, stations].var(axis=0) @ self.arm)
         return np.asarray(stations[spreads < self.parameters.agreement])
+
+    @cached_property
+    def mixable(self) -> Array:
+        """A response needs every take, to reach wherever its partner goes."""
+        widest = np.inf if self.responds else self.parameters.widest_mix
+        return alignment.mixable(self.takes.shapes * self.arm, widest)
 
     @cached_property
     def places(self) -> Array:
@@ -248,7 +254,8 @@ class PointToPointMotion:
         """The plan from `station`, if that is known. `contacts` (j, 2) are stations to keep."""
         model, latent, takes = self.model, self._latent, self.model.takes
         tempo = latent.tempo if self.start is None else 0.0
-        mix = planning.Mix.of(takes, self._route(goal), latent.coefficients, tempo)
+        groups = np.where(takes.routes == self._route(goal), model.mixable, -1)
+        mix = planning.Mix.of(takes, groups, latent.coefficients, tempo)
         if self.start is not None:
             station = mix.station_after(self.seen - self.start, model.observed)
         elif station is None:

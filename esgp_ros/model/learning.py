@@ -48,7 +48,7 @@ class ModelTrainer:
 
     @cached_property
     def alignment(self) -> Alignment:
-        return align(self.motions, self.parameters)
+        return align(self.motions, self.arm, self.parameters)
 
     def model(self) -> PointToPoint:
         return self._trained(np.ones(len(self.motions), bool), self.parameters)

@@ -17,6 +17,7 @@ class Parameters(Settings):
     arc_share: float = setting(0.5, "share of progress that is distance; the rest is time")
     warp_stiffness: float = setting(0.03, "sizes of mismatch that doubling the pace must save")
     route_gap: float = setting(1.6, "ratio of the gaps between routes to those within one")
+    widest_mix: float = setting(0.5, "sizes by which takes may part and still be mixed in a plan")
     stop_speed: float = setting(0.15, "share of the usual top speed below which the arm stops")
     agreement: float = setting(0.08, "sizes within which the takes stop at the same place")
     # Variations

@@ -32,8 +32,10 @@ class Mix(NamedTuple):
     intervals: Array
 
     @classmethod
-    def of(cls, takes: Takes, route: int, coefficients: Array, tempo: float) -> "Mix":
-        own = np.flatnonzero(takes.routes == route)
+    def of(cls, takes: Takes, groups: Array, coefficients: Array, tempo: float) -> "Mix":
+        """Of the weightiest of the `groups` (k,). A take with a label below 0 is left out."""
+        chances = np.bincount(groups[groups >= 0], np.maximum(coefficients[groups >= 0], 1e-9))
+        own = np.flatnonzero(groups == chances.round(9).argmax())
         weights = np.maximum(coefficients[own], 1e-9)
         weights /= weights.sum()
         intervals = weights @ takes.intervals[own] * np.exp(np.clip(tempo, -1, 1))

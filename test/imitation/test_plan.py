@@ -119,6 +119,34 @@ def test_a_via_point_that_would_move_the_grasp_is_refused(skill):
         skill.plan(START, via=[(closing, np.add(GRASP, [0, 0, 0.05]))])
 
 
+def round_a_post(side, seed):
+    """Positions 15 cm to one `side` of a post on the z axis, and then a tilt about x."""
+    rng = np.random.default_rng(seed)
+    places = rng.normal([[-0.3, 0, 0.1], [0, 0.15 * side, 0.1], *[[0.3, 0, 0.1]] * 3], 0.01)
+    tilts = np.array([0, 0, 0, 1.9, 0]) * rng.lognormal(0, 0.2)
+    motion = legs(np.column_stack([places, tilts]), rng.lognormal(0, 0.3, 4) * [1, 1, 2, 2])
+    half = motion[:, 3:] / 2
+    return np.hstack([motion[:, :3], np.sin(half), 0 * half, 0 * half, np.cos(half)])
+
+
+def clearance(points):
+    return np.linalg.norm(points[:, :2], axis=1).min()
+
+
+def test_a_turn_of_the_wrist_does_not_hide_two_routes():
+    takes = [round_a_post((-1) ** seed, seed) for seed in range(4)]
+    skill = Skill.learn(Demonstration(np.arange(len(m)) / 20, m, Space.pose("")) for m in takes)
+    for seed in range(100, 106):
+        assert clearance(skill.forecast(round_a_post(1, seed)[:3]).mean) > 0.08
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_plan_does_not_mix_in_a_route_that_was_shown_once(count):
+    skill = Skill.learn([round_a_post((-1) ** seed, seed)[:, :3] for seed in range(count)])
+    for seed in range(100, 106):
+        assert clearance(skill.plan(round_a_post(1, seed)[:1, :3]).points) > 0.11
+
+
 def test_a_new_take_stays_familiar_and_is_not_finished_before_its_last_leg(skill):
     motion, session = pick_and_place(100), skill.session()
     for step, point in enumerate(motion):

@@ -18,7 +18,7 @@ from esgp_ros.model.parameters import Parameters
 from esgp_ros.model.warping import FINENESS, warps
 
 RNG = np.random.default_rng(0)
-TAKES = align([8 * motion for motion in arcs()], Parameters()).even
+TAKES = align([8 * motion for motion in arcs()], np.ones(3, bool), Parameters()).even
 
 
 def test_interpolation_agrees_with_scipy():
