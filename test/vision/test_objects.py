@@ -54,6 +54,20 @@ def test_an_object_that_is_put_elsewhere_is_found_there(hidden):
     np.testing.assert_allclose(found[11 + hidden], THERE, atol=0.02)
 
 
+@pytest.mark.parametrize("frames", [16, 50])
+def test_a_gripper_that_passes_in_front_of_an_object_does_not_move_it(frames):
+    path = np.linspace([-0.3, 0.09, 1.1], [-0.05, 0.09, 1.1], frames)
+    found = places(watch([ball(HERE) + cube(point, (200, 200, 200)) for point in path]))
+    assert len(found) > frames / 2
+    np.testing.assert_allclose(list(found.values()), [found[0]] * len(found), atol=0.015)
+
+
+def test_an_object_that_shrinks_because_it_is_pushed_away_is_followed():
+    path = np.linspace([0.065, 0, 1.0], [0.065, 0, 1.3], 12)
+    found = places(watch([ball(point) for point in path]))
+    np.testing.assert_allclose([found[k] for k in range(12)], path, atol=0.02)
+
+
 def test_an_object_may_have_a_marker_that_is_tracked_anyway():
     [seen] = watch([ball(HERE)], markers=("red",)).values()
     assert seen.objects["cup"] is seen.markers[0]

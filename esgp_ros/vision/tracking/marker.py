@@ -13,6 +13,7 @@ from esgp_ros.vision.detection.features import Feature
 from esgp_ros.vision.settings import TrackerSettings
 from esgp_ros.vision.stereo import PIXEL_NOISE, StereoRig
 from esgp_ros.vision.tracking.matching import MOSTLY_HIDDEN, Match, match_features
+from esgp_ros.vision.tracking.occlusion import OcclusionFilter
 from esgp_ros.vision.tracking.pairing import LEFT, CameraFrame, moved_back, pair_stamp
 from esgp_ros.vision.tracking.track import COASTING, MarkerTrack
 from esgp_ros.vision.tracking.tracks import PATIENCE, MarkerTracks, ObjectTracks
@@ -33,6 +34,7 @@ class MarkerTracker:
         self._rig = rig
         self._settings = replace(settings, marker_diameter=0.0) if is_object else settings
         self._tracks = (ObjectTracks if is_object else MarkerTracks)(settings.max_speed)
+        self._uncovered = OcclusionFilter() if is_object else None
         self._errors: deque[float] = deque(maxlen=NOISE_WINDOW)
         self._pair: Sequence[CameraFrame] = ()
         self._searched_at = 0
@@ -113,6 +115,8 @@ class MarkerTracker:
         self._pair, self.features = pair, features
         new, doubt = self._tracks.update(pair_stamp(pair), matches, self.pixel_noise)
         self._errors.extend(own.epipolar_error for _, own in new if not own.doubt)
+        if self._uncovered:
+            new = [(stamp, self._uncovered(match)) for stamp, match in new]
         clear = [(stamp, match) for stamp, match in new if not match.is_mostly_hidden]
         return clear, obstacle or doubt or MOSTLY_HIDDEN
 
