@@ -12,9 +12,9 @@ from esgp_ros.bench.imitation import datasets  # noqa: E402
 
 # RMSE in cm, for a prefix of 3 points, 25% and 50%: about 5% above what is measured.
 BOUNDS = {
-    "rail": [6.55, 3.0, 1.65],
-    "robotasks": [5.2, 3.06, 1.98],
-    "characters": [0.297, 0.298, 0.271],
+    "rail": [6.2, 2.95, 1.62],
+    "robotasks": [5.08, 3.06, 1.98],
+    "characters": [0.277, 0.28, 0.262],
 }
 
 
