@@ -34,7 +34,8 @@ class Run:
         self.is_whole = self.awaits_approach = False
         self.route: Route | None = None
         self.traversal: Traversal | None = None
-        self._max_approach = settings.max_approach + settings.scale * report.head_start
+        self._head_start = settings.scale * report.head_start
+        self._max_approach = settings.max_approach + self._head_start
         self._arm: Arm | None = None
         self._settings, self._missed = settings, 0.0
 
@@ -89,7 +90,8 @@ class Run:
     def prepare(self, pose: Array, trail: Trail, may_approach: bool) -> None:
         """Find the arm's way from `pose`. Raises if there is none."""
         if self.route and self._arm:
-            way = Traversal(self._arm, self.route, self.is_live, pose, trail, self._max_approach)
+            allowed = self._settings.max_approach, self._head_start
+            way = Traversal(self._arm, self.route, self.is_live, pose, trail, *allowed)
             # A straight way to the middle of a motion would cut across what that went around.
             if way.gap > self._max_approach and self._missed > self._settings.max_approach:
                 raise EsgpError(f"the arm has missed the motion's first {self._missed:.2g} m")

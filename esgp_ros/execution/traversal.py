@@ -26,23 +26,32 @@ _EPSILON = 1e-6
 class Traversal:
     """From the joints at `pose`. Making one raises if the arm cannot play the route.
 
+    A hand's `head_start` lengthens the straight move to the start only if there is no way back.
+
     Attributes:
         route: may be replaced, and the arm then fades into the new one.
         gap: metres of the way to the start that are a straight line.
     """
 
     def __init__(
-        self, arm: Arm, route: Route, is_live: bool, pose: Array, trail: Trail, max_approach: float
+        self,
+        arm: Arm,
+        route: Route,
+        is_live: bool,
+        pose: Array,
+        trail: Trail,
+        max_approach: float,
+        head_start: float,
     ) -> None:
         self._arm, self._is_live = arm, is_live
-        start, space = route.points[0], route.space
+        start, space, reach = route.points[0], route.space, max_approach + head_start
         self._approach: list[JointPath] = []
         if arm.distance(pose[None], start, space)[0] > max_approach:
-            way = trail.way_back(pose, arm.distance(trail.poses, start, space), max_approach)
+            way = trail.way_back(pose, arm.distance(trail.poses, start, space), reach)
             if way is not None:
                 self._approach, pose = [arm.through(way)], way[-1]
         self.gap = float(arm.distance(pose[None], start, space)[0])
-        if self.gap > (max_approach if is_live else _THERE):
+        if self.gap > (reach if is_live else _THERE):
             self._approach.append(arm.straight(pose, start, space))
             pose = self._approach[-1].poses[-1]
         elif self.gap > _THERE:

@@ -235,6 +235,20 @@ def test_the_next_repetition_goes_back_the_way_that_it_came():
     rig.assert_within_limits()
 
 
+def test_an_arm_that_is_ahead_of_a_hand_goes_back_to_it_the_way_that_it_came():
+    rig = Rig()
+    times, points = arc(rig.tip)
+    behind, ahead = np.searchsorted(points[0, 1] - points[:, 1], [0.08, 0.2])
+    rig.play(times[:ahead], points[:ahead])
+    rig.finish()
+    assert 0.08 < np.linalg.norm(rig.tip - points[behind]) < 0.14
+    rig.play(times[:-behind], points[behind:], state=FOLLOWING, head_start=0.06)
+    rig.say("finished")
+    rig.finish()
+    assert rig.report.result is Result.SUCCEEDED
+    assert distances_to_path(rig.tips[::5], points).max() < 0.01
+
+
 def test_a_longer_move_to_a_start_waits_for_approach_which_allows_one():
     rig = Rig()
     times, points = arc(rig.tip + np.array([0.1, 0.2, 0]))
