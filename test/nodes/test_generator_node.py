@@ -327,9 +327,14 @@ sys.exit(run_node(make))
     assert (node.process.wait(90), node.output) == (0, "")
 
 
-@pytest.mark.parametrize(("is_interrupted", "code"), [(True, 0), (False, 1)])
-def test_an_error_is_quiet_only_if_a_signal_caused_it(follower, tmp_path, is_interrupted, code):
-    # This is what pybind11 makes of an interrupt that lands while a message is taken.
+@pytest.mark.parametrize(
+    ("timer", "is_interrupted", "code"),
+    [("create_timer", True, 0), ("create_timer", False, 1), ("every", True, 0)],
+)
+def test_an_error_is_quiet_only_if_a_signal_caused_it(
+    follower, tmp_path, timer, is_interrupted, code
+):
+    # This is what pybind11 and ctypes make of an interrupt that lands in a call.
     program = f"""
 import signal, sys
 from esgp_ros.nodes.common.base import EsgpNode, run_node
@@ -341,7 +346,8 @@ def take():
         raise RuntimeError("Unable to convert call argument")
 def make():
     node = EsgpNode("brief")
-    node.create_timer(0.01, take)
+    node.{timer}(0.01, take)
+    node.create_timer(5, lambda: sys.exit(2))
     return node
 sys.exit(run_node(make))
 """

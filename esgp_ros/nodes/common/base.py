@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import traceback
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -32,6 +33,8 @@ from esgp_ros.nodes.common.parameters import Changes, Chosen, declare_settings
 _OVERRIDES = QoSOverridingOptions(
     (QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY, QoSPolicyKind.RELIABILITY)
 )
+# A C call that an interrupt lands in turns it into an error of its own, before ROS has shut down.
+_INTERRUPTED = threading.Event()
 
 
 class EsgpNode(Node):
@@ -164,7 +167,7 @@ class EsgpNode(Node):
         try:
             yield
         except Exception as error:
-            if not self.context.ok():
+            if _INTERRUPTED.is_set() or not self.context.ok():
                 raise ExternalShutdownException from error
             expected = isinstance(error, EsgpError)
             text = str(error) if expected else f"internal error: {error!r}"
@@ -219,6 +222,7 @@ def _on_signals(handler: Callable[..., object] | signal.Handlers) -> None:
 def _interrupt(*_: object) -> None:
     """Only the first signal counts, since a second may come before the node has begun to close."""
     _on_signals(signal.SIG_IGN)
+    _INTERRUPTED.set()
     raise KeyboardInterrupt
 
 
@@ -271,8 +275,7 @@ def run_node(make: Callable[[], EsgpNode]) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except Exception:
-        # A signal makes the ROS call that it lands in fail, or the next once the context is closed.
-        if rclpy.ok() and signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        if rclpy.ok() and not _INTERRUPTED.is_set():
             raise
     finally:
         # Under `ros2 launch`, Ctrl-C arrives twice: from the terminal, then from the launcher.
