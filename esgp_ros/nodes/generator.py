@@ -175,6 +175,8 @@ class Generator(EsgpNode):
         self._lag.clear()
 
     def _on_goal(self) -> None:
+        # A goal that is sent once a run has ended must not be taken for that run's.
+        self.drain(self._reports)
         follower = self._follower
         if follower and (follower.observer.space.frame or follower.observer.latest):
             self._goal.apply(follower, follower.observer.space)
