@@ -346,7 +346,7 @@ def take():
         raise RuntimeError("Unable to convert call argument")
 def make():
     node = EsgpNode("brief")
-    node.{timer}(0.01, take)
+    node.{timer}(1.0, take)
     node.create_timer(5, lambda: sys.exit(2))
     return node
 sys.exit(run_node(make))
