@@ -115,6 +115,9 @@ class Arm:
             # A spline's end slope would swing wildly before a corner, and the arm with it.
             own = (poses[1] - poses[0]) / (phases[1] - phases[0])
             faded += (slope - own) * FADE * share * (1 - share) ** 2
+        # Where a joint is at its limit, the fade would carry it past.
+        allowed = self._allowed
+        faded = np.clip(faded, np.minimum(allowed.lower, start), np.maximum(allowed.upper, start))
         path = JointPath(phases, faded, self._chain, self._settings, top_pace, slope)
         ranges = Bounds(self._chain.lower, self._chain.upper, self._chain.names, is_taught=False)
         ranges.including(start).check(path.poses)

@@ -277,8 +277,11 @@ class Execution:
     def _move(self, run: Run, way: Traversal, now: int) -> None:
         stream, command = self._stream, None
         way.check_approach()
-        with run.attempt():
+        try:
             command = way.go_on(stream, now)
+        except EsgpError:
+            # The arm's own speed may be to blame, so the route is judged again from rest.
+            self._brake()
         if stream.is_at_rest and not self._grips(run, way, now / 1e9):
             if way.is_done and (run.is_whole or not run.is_live):
                 run.result = Result.SUCCEEDED

@@ -355,10 +355,14 @@ def test_a_continuous_joint_takes_the_short_way_though_its_driver_wraps(
     assert np.abs(np.diff(rig.trace[:, 0])).sum() == pytest.approx(abs(last - first), abs=0.01)
 
 
-def test_soft_limits_hold():
-    soft = '<safety_controller soft_lower_limit="-1.0" soft_upper_limit="0.5" k_velocity="1"/>'
+def ur5e_that_pans_to(limit):
+    soft = f'<safety_controller soft_lower_limit="-1" soft_upper_limit="{limit}" k_velocity="1"/>'
     joint = '<joint name="shoulder_pan_joint" type="revolute">'
-    chain = parse_chain(ur5e_urdf().read_text().replace(joint, joint + soft), "base_link", "tool0")
+    return parse_chain(ur5e_urdf().read_text().replace(joint, joint + soft), "base_link", "tool0")
+
+
+def test_soft_limits_hold():
+    chain = ur5e_that_pans_to(0.5)
     rig = Rig(chain=chain)
     for turn, result in ((0.5, Result.FAILED), (0.25, Result.SUCCEEDED)):
         goal = UR5E_HOME + np.array([turn, 0, 0, 0, 0, 0])
@@ -367,6 +371,43 @@ def test_soft_limits_hold():
         rig.run(0.05)
         assert rig.report.result is result
     assert 0.45 < rig.trace[:, 0].max() < 0.5
+
+
+QUICK = {"max_speed": 2.0, "max_joint_speed": 3.0, "max_joint_acceleration": 30.0}
+
+
+def stop_a_dash_early(rig, start, way, space, dash, after):
+    """The last forecast has the hand at the end of `way`, which the arm then nears at speed."""
+    began, times = rig.now, np.arange(1, 101) / 20
+    shares = np.interp(times, [0, 3, 3 + dash, 5], [0, 0.2, 1, 0.8])
+    rig.play(times, start + np.outer(shares, way), space, state=FOLLOWING)
+    rig.run(after)
+    points = start + np.outer(np.interp(times[:20], [0.6, 1], [1, 0.8]), way)
+    rig.play(times[:20], points, space, run=began, state=FOLLOWING)
+    rig.say("finished")
+    rig.finish()
+    assert rig.report.result is Result.SUCCEEDED, rig.report.reason
+    rig.assert_within_limits()
+    return points[-1]
+
+
+@pytest.mark.parametrize("after", [2.85, 3.0, 3.1])
+def test_a_forecast_that_touches_a_joints_limit_is_joined_at_speed(after):
+    chain = ur5e_that_pans_to(0.9)
+    rig, space = Rig(chain=chain, max_approach=0.2, **QUICK), Space.joints(chain.names)
+    end = stop_a_dash_early(rig, UR5E_HOME, [0.58, 0, 0, 0, 0, 0], space, 0.3, after)
+    np.testing.assert_allclose(rig.arm.pose, end, atol=0.01)
+    assert 0.87 < rig.trace[:, 0].max() < 0.9
+
+
+@pytest.mark.parametrize("after", [3.05, 3.2])
+def test_a_forecast_that_cannot_be_joined_at_speed_is_joined_from_rest(after):
+    tip = Rig().tip
+    box = {"workspace_min": tuple(tip - 0.2), "workspace_max": tuple(tip + 0.2)}
+    rig = Rig(max_approach=0.2, **box, **QUICK)
+    end = stop_a_dash_early(rig, tip, [0, 0, -0.195], Space.position("base_link"), 0.5, after)
+    assert np.linalg.norm(rig.tip - end) < 0.005
+    assert rig.tips[:, 2].min() > tip[2] - 0.2
 
 
 def pick_and_place(rig):
