@@ -62,7 +62,7 @@ class Generator(EsgpNode):
         self._loader = ThreadPoolExecutor(max_workers=1)
         self._loading: Future[SkillLibrary] | None = None
         self._published: StampedMotion | None = None
-        self._rate = _RATE_WITH_NO_SKILL
+        self._rate, self._ticked_at = _RATE_WITH_NO_SKILL, 0
 
         self._status = self.advertise(DiagnosticStatus, "~/status")
         self.listen(UInt8MultiArray, "skills", self._on_skills, qos.latched(), watched=False)
@@ -85,10 +85,10 @@ class Generator(EsgpNode):
     def describe(self) -> tuple[str, dict[str, object]]:
         follower = self._follower
         if follower is None:
-            return GeneratorState.NO_SKILL.value, {}
+            return GeneratorState.NO_SKILL.value, {"tick": self._ticked_at}
         observer, report = follower.observer, follower.report
         figures: dict[str, object] = {"mode": follower.mode, "skills": ", ".join(observer.library)}
-        figures |= {"refusals": report.refusals, "reason": report.reason}
+        figures |= {"refusals": report.refusals, "reason": report.reason, "tick": self._ticked_at}
         if observer.next_library:
             figures["next skills"] = ", ".join(observer.next_library)
         if follower.output:
@@ -230,6 +230,7 @@ class Generator(EsgpNode):
         return reply
 
     def _tick(self) -> None:
+        self._ticked_at = self.now()
         self._lag.tick()
         self._collect_skills()
         follower = self._follower

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseStamped
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, JointState, PointCloud2
@@ -17,9 +17,11 @@ from visualization_msgs.msg import Marker, MarkerArray
 from esgp_ros.arrays import Array
 from esgp_ros.errors import EsgpError
 from esgp_ros.geometry.obstacles import Cylinder
+from esgp_ros.io.replay.flow import undiscovered
 from esgp_ros.live.timeline import NANOSECONDS
 from esgp_ros.nodes.common import qos
 from esgp_ros.nodes.common.base import EsgpNode, run_node
+from esgp_ros.nodes.common.receipts import Receipts, receipt_of
 from esgp_ros.nodes.conversions import camera_messages, messages, motion_messages, status_messages
 from esgp_ros.nodes.conversions.forecast_messages import from_cloud
 from esgp_ros.sim.catalogue import open_programme
@@ -29,8 +31,10 @@ from esgp_ros.sim.scenes import RATE
 from esgp_ros.sim.settings import SimulatorSettings
 from esgp_ros.vision.tracking.pairing import SIDES
 
-_SUPERVISED = ("tracker", "learner", "generator", "executor")
+_PACED = ("tracker", "generator", "executor")
+_SUPERVISED = (*_PACED, "learner")
 _TRIGGERS = ("learner/start", "learner/stop", "generator/run")
+_RECENT = qos.sensor(16)
 
 
 class Simulator(EsgpNode):
@@ -48,8 +52,10 @@ class Simulator(EsgpNode):
             partial(setattr, self._world.controller, "settings"),
         )
         self._rig = self._world.rig
-        self._pacer = Pacer()
-        self._absent = set(_SUPERVISED if settings.supervise else ())
+        self._pacer = Pacer(_PACED if settings.supervise else ())
+        self._receipts = Receipts(self)
+        self._absent = ", ".join(_SUPERVISED) if settings.supervise else ""
+        self._has_begun = False
         self._is_due = False
         self._enabling: Any = None
         self._reply: Any = None
@@ -64,25 +70,28 @@ class Simulator(EsgpNode):
         self._frames = [f"{eye}_eye_optical" for eye in SIDES]
         urdf = String(data=world.robot.urdf)
         self.advertise(String, "robot_description", qos.latched()).publish(urdf)
+        controllers = {"joint_trajectory": world.controller, "gripper_trajectory": world.gripper}
+        self._commands = [
+            self.listen(JointTrajectory, topic, partial(self._play, own), _RECENT, watched=False)
+            for topic, own in controllers.items()
+        ]
         for kind, topic, callback in (
-            (JointTrajectory, "joint_trajectory", partial(self._play, world.controller)),
-            (JointTrajectory, "gripper_trajectory", partial(self._play, world.gripper)),
             (PointStamped, "marker", self._on_sighting),
             (PointCloud2, "trajectory/uncertainty", self._on_forecast),
             (DiagnosticStatus, "generator/status", self._on_generator),
             (DiagnosticStatus, "executor/status", self._on_executor),
-            (DiagnosticArray, "/diagnostics", self._on_diagnostics),
         ):
-            self.listen(kind, topic, callback, qos.sensor(16), watched=False)
+            self.listen(kind, topic, callback, _RECENT, watched=False)
         # Unlike a marker, this answers every pair of images, whatever is in them.
         self.listen(Image, "tracker/debug_image", self._on_sighting, qos.reliable(1), watched=False)
         self._enable = self.create_client(SetBool, "executor/enable")
         self._triggers = {name: self.create_client(Trigger, name) for name in _TRIGGERS}
         self._timer = self.every(1 / RATE / settings.speed, self._on_timer, steady=True)
+        self._awaiting = self.every(0.1, self._await_nodes, steady=True)
 
     def describe(self) -> tuple[str, Mapping[str, object]]:
         if self._absent or self._show.request:
-            return "waiting", {"for": ", ".join(sorted(self._absent)) or self._show.request}
+            return "waiting", {"for": self._absent or self._show.request}
         return self._show.act.value, {"simulated seconds": self._world.seconds}
 
     def destroy_node(self) -> None:
@@ -100,28 +109,34 @@ class Simulator(EsgpNode):
         )
 
     def _on_sighting(self, message: Any) -> None:
-        if messages.nanoseconds(message.header.stamp) >= self._world.stamp:
-            self._answered("tracker")
+        self._answered("tracker", messages.nanoseconds(message.header.stamp))
 
     def _on_forecast(self, message: Any) -> None:
         self._show.band = from_cloud(message)[1:]
 
     def _on_generator(self, status: Any) -> None:
         self._show.has_learned = status.message != "no_skill"
-        self._answered("generator")
+        self._answered("generator", status_messages.tick_of(status))
 
     def _on_executor(self, status: Any) -> None:
         self._show.executor = status_messages.to_executor_report(status)
-        # A result is reported at once, between ticks, and is no answer to this frame.
-        if status_messages.tick_of(status) >= self._world.stamp:
-            self._answered("executor")
+        self._answered("executor", status_messages.tick_of(status))
 
-    def _on_diagnostics(self, report: Any) -> None:
-        heard = {status.name for status in report.status}
-        self._absent = {name for name in self._absent if self.resolve_topic_name(name) not in heard}
+    def _await_nodes(self) -> None:
+        """Until each has discovered the others, the first teacher's points would be lost."""
+        if not self._absent:
+            self._awaiting.cancel()
+            return
+        self._time.publish(Clock(clock=messages.to_stamp(self._world.stamp)))
+        self._receipts.refresh()
+        heard = {**self._receipts.latest, "simulator": receipt_of(self, {})}
+        silent = [name for name in _SUPERVISED if self.resolve_topic_name(name) not in heard]
+        counts = self.count_publishers, self.count_subscribers
+        self._absent = ", ".join(silent) or undiscovered(heard, *counts)
 
-    def _answered(self, node: str) -> None:
-        self._pacer.hear(node, self._world.stamp)
+    def _answered(self, node: str, frame: int) -> None:
+        """An answer with no stamp is to the latest frame."""
+        self._pacer.hear(node, frame or self._world.stamp)
         self._step_if_ready()
 
     def _on_timer(self) -> None:
@@ -139,12 +154,17 @@ class Simulator(EsgpNode):
             self._timer.reset()
 
     def _step_if_ready(self) -> None:
-        if not self._is_due or self._absent or self._pacer.must_wait(self._world.stamp):
+        if not self._is_due or self._absent:
+            return
+        if self._has_begun and self._pacer.must_wait(self._world.stamp):
             return
         if self._show.request and not self._has_been_served(self._show.request):
             return
-        self._is_due = False
+        self._is_due, self._has_begun = False, True
         self._pace(is_waiting=self._show.is_learning)
+        # The executor's status may have overtaken its command.
+        for subscription in self._commands:
+            self.drain(subscription)
         watched = any(publisher.get_subscription_count() for publisher in self._images)
         try:
             images = self._show.step(look=watched)

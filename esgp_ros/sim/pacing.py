@@ -1,34 +1,40 @@
 """Holds simulated time back for nodes that are slow, so that a busy machine loses no frame."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 PATIENCE_SECONDS = 3.0
 
 
 class Pacer:
-    """Each node that has ever answered must answer every frame, or be waited for.
+    """The `required` nodes, and each that has ever answered, are waited for at every frame.
 
-    One that lets the wait run out is taken to be gone, until it answers again.
+    A message may be lost, so a frame passes when the wait runs out. A node that is not required
+    is then taken to be gone, until it answers again, however late.
     """
 
-    def __init__(self, steady_clock: Callable[[], float] = time.monotonic) -> None:
-        self._steady_clock = steady_clock
-        self._answered: dict[str, int] = {}
+    def __init__(
+        self, required: Collection[str] = (), steady_clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._required, self._steady_clock = required, steady_clock
+        self._answered = dict.fromkeys(required, -1)
         self._frame = -1
         self._deadline = 0.0
 
     def hear(self, node: str, frame: int) -> None:
-        self._answered[node] = frame
+        self._answered[node] = max(frame, self._answered.get(node, frame))
 
     def excuse(self, node: str, frame: int) -> None:
         """This frame gives `node` nothing to answer."""
         if node in self._answered:
-            self._answered[node] = frame
+            self.hear(node, frame)
 
     def must_wait(self, frame: int) -> bool:
         if frame != self._frame:
             self._frame, self._deadline = frame, self._steady_clock() + PATIENCE_SECONDS
-        if self._steady_clock() > self._deadline:
-            self._answered = {node: at for node, at in self._answered.items() if at == frame}
-        return any(at != frame for at in self._answered.values())
+        late = [node for node, at in self._answered.items() if at < frame]
+        if self._steady_clock() <= self._deadline:
+            return bool(late)
+        for node in set(late) - set(self._required):
+            del self._answered[node]
+        return False

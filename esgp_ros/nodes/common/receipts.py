@@ -1,4 +1,4 @@
-"""A hidden service on which each node tells a replay whom it has discovered and what it has heard.
+"""A hidden service on which each node tells whom it has discovered and what it has heard.
 
 DDS tells a publisher neither whether the other end has matched it, nor whether a queue is full.
 """
@@ -21,10 +21,10 @@ _HOUSEKEEPING = ("/rosout", "/parameter_events", "/diagnostics")
 _RETRY_SECONDS = 1.0
 
 
-def write_receipt(node: Node, received: Mapping[str, int]) -> str:
+def receipt_of(node: Node, received: Mapping[str, int]) -> Receipt:
     takes = [own for own in node.subscriptions if own.topic_name not in _HOUSEKEEPING]
     gives = [own for own in node.publishers if own.topic_name not in _HOUSEKEEPING]
-    receipt = Receipt(
+    return Receipt(
         publishers={own.topic_name: node.count_publishers(own.topic_name) for own in takes},
         subscribers={own.topic_name: node.count_subscribers(own.topic_name) for own in gives},
         queues={
@@ -35,7 +35,10 @@ def write_receipt(node: Node, received: Mapping[str, int]) -> str:
         },
         received=dict(received),
     )
-    return json.dumps(receipt)
+
+
+def write_receipt(node: Node, received: Mapping[str, int]) -> str:
+    return json.dumps(receipt_of(node, received))
 
 
 class Receipts:

@@ -92,7 +92,7 @@ def to_executor_report(status: Any) -> ExecutorReport:
 
 
 def tick_of(status: Any) -> int:
-    """The ROS time, in nanoseconds, of the executor's last tick before this status."""
+    """The ROS time, in nanoseconds, of a node's last tick before this status."""
     return int(_values(status).get("tick", 0))
 
 
