@@ -189,6 +189,9 @@ class Simulator(EsgpNode):
 
     def _publish(self, images: tuple[Array, Array] | None) -> None:
         stamp, joints = self._world.stamp, self._world.joint_positions
+        # Images go first: they can overwrite unread messages in DDS's shared memory.
+        if self._world.has_image:
+            self._publish_cameras(stamp, images)
         state = JointState(name=list(joints), position=list(joints.values()))
         offset = round(self._world.controller.settings.clock_offset * NANOSECONDS)
         state.header = messages.to_header(max(stamp + offset, 0))
@@ -201,8 +204,6 @@ class Simulator(EsgpNode):
             self._shown_obstacles = self._world.obstacles
             self._obstacles.publish(_to_markers(header, self._shown_obstacles))
         self._time.publish(Clock(clock=messages.to_stamp(stamp)))
-        if self._world.has_image:
-            self._publish_cameras(stamp, images)
 
     def _publish_cameras(self, stamp: int, images: tuple[Array, Array] | None) -> None:
         headers = [messages.to_header(stamp, frame) for frame in self._frames]

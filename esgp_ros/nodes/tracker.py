@@ -177,12 +177,12 @@ class Tracker(EsgpNode):
             observations = self._tracker.add_image(side, stamp, self._images[side])
         if self._tracker.mistaken_until > mistaken_until:
             self.complain("the points so far were of a still look-alike; now following the marker")
-        try:
-            for observation in observations:
-                self._publish(observation)
-        finally:
-            if self._tracker.view is not last_pair:
+        # The picture goes first: it can overwrite unread points in DDS's shared memory.
+        if self._tracker.view is not last_pair:
+            with self.guard():
                 self._show(self._tracker, stamp, observations[-1] if observations else None)
+        for observation in observations:
+            self._publish(observation)
 
     def _publish(self, observation: StereoObservation) -> None:
         transform = self._frames.lookup(self._frame, self._camera_frame, observation.stamp)

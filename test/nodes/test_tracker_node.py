@@ -6,6 +6,7 @@ import pytest
 from support.ros import EPOCH_NS, Diagnostics, running_graph
 
 # isort: split
+import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseArray, PoseStamped, PoseWithCovarianceStamped
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -115,6 +116,32 @@ def test_images_with_a_late_latched_calibration(graph):
     assert arrays[1].header.frame_id == "eye"
     assert decode_image(pictures[-1]).shape[1] == 640
     assert "does not fit in 9 bytes" in graph.logs()
+
+
+def test_the_picture_is_sent_before_the_point_that_it_could_overwrite(graph):
+    graph.start("tracker", {**file_parameters(graph), "markers": ["green"]})
+    # Humble tells no callback when its message was sent, so nothing spins this node.
+    listener = rclpy.create_node("listener", context=graph.probe.context)
+    topics, sent = {Image: "tracker/debug_image", PointStamped: "marker"}, {}
+    subscriptions = [
+        listener.create_subscription(kind, topic, lambda _: None, qos.reliable())
+        for kind, topic in topics.items()
+    ]
+
+    def has_both():
+        for own in subscriptions:
+            if taken := own.handle.take_message(own.msg_type, False):
+                sent[own.msg_type] = taken[1]["source_timestamp"]
+        return len(sent) == 2
+
+    cameras = pair_of(graph, Image, "image_raw")
+    graph.meet("tracker")
+    views = RIG.render([Ball(PATH[0])], np.random.default_rng(0))
+    for camera, view in zip(cameras, views, strict=True):
+        camera.publish(to_image(to_header(STAMPS[0], "eye"), view))
+    graph.wait_for(has_both, "a point and a picture")
+    listener.destroy_node()
+    assert sent[Image] < sent[PointStamped]
 
 
 def test_compressed_images_follow_a_remap_of_the_base_topic(graph):
