@@ -61,7 +61,8 @@ class GripperMove:
     """Waits for one command. Every `now` is in seconds.
 
     An action says when it has finished. A trajectory does not, so the joints are watched: the move
-    is over when they have arrived, or have stopped on an object.
+    is over when they have arrived, or have stopped on an object. Fingers that stall without having
+    moved are jammed, unless an `unfinished` move to the same opening had brought them there.
     """
 
     def __init__(
@@ -71,6 +72,7 @@ class GripperMove:
         start: Array | None,
         timeout: float,
         is_action: bool,
+        unfinished: "GripperMove | None" = None,
     ) -> None:
         self.command = command
         self._began = self._moved_at = now
@@ -78,22 +80,26 @@ class GripperMove:
         self._timeout, self._is_action = timeout, is_action
         self._answer: str | None = None
         self._end: Array | None = None
+        self._is_stalled = False
+        self._has_moved = bool(unfinished and unfinished._has_moved_towards(command))
 
-    def answer(self, failure: str) -> None:
+    def answer(self, failure: str, is_stalled: bool) -> None:
         """The action has ended, with "" or with what went wrong."""
-        self._answer = failure
+        self._answer, self._is_stalled = failure, is_stalled
 
     def is_over(self, now: float, measured: Array | None) -> bool:
         """Raises if the gripper has failed."""
         if self._answer:
             raise EsgpError(f"the gripper failed: {self._answer}")
-        if self._answer == "" if self._is_action else self._has_stopped(now, measured):
+        has_stopped = self._has_stopped(now, measured)
+        is_jammed = self._is_stalled and self._start is not None and not self._has_moved
+        if (self._answer == "" and not is_jammed) if self._is_action else has_stopped:
             self._end = measured
             return True
         if now - self._began > self.command.seconds + self._timeout:
             raise EsgpError(
                 f"the gripper ({', '.join(self.command.names)}) did not finish its move in "
-                f"{self._timeout:g} s; is its controller active?"
+                f"{self._timeout:g} s; is it jammed, or its controller inactive?"
             )
         return False
 
@@ -107,13 +113,26 @@ class GripperMove:
         has_stayed = np.abs(measured - self._end).max() < LEAST_CHANGE
         return self.command.positions if has_stayed else measured
 
+    def cancelled_opening(self, route: Route) -> Array | None:
+        """Where this action began, if `route` goes on from it: nearly closed is no grasp."""
+        if not self._is_action or self._start is None or route.gripper != self.command.names:
+            return None
+        ends = np.array([self._start, self.command.positions])
+        from_start, from_target = np.abs(route.openings[0] - ends).max(axis=1)
+        return self._start if from_target < from_start else None
+
+    def _has_moved_towards(self, command: GripperCommand) -> bool:
+        if not self._has_moved or command.names != self.command.names:
+            return False
+        return bool(np.abs(command.positions - self.command.positions).max() < LEAST_CHANGE)
+
     def _has_stopped(self, now: float, measured: Array | None) -> bool:
         is_due = now - self._began >= self.command.seconds
         if measured is None or self._start is None or self._last is None:
             return now - self._began >= self.command.seconds + _SLOWEST / 2
         still = max(_STILL_SHARE * np.abs(self.command.positions - self._start).max(), 1e-4)
         if np.abs(measured - self._last).max() > still:
-            self._last, self._moved_at = measured, now
+            self._last, self._moved_at, self._has_moved = measured, now, True
         left = np.abs(measured - self.command.positions).max()
-        has_stalled = self._moved_at > self._began and now - self._moved_at >= _STILL_SECONDS
+        has_stalled = self._has_moved and now - self._moved_at >= _STILL_SECONDS
         return is_due and bool(left <= max(still, LEAST_CHANGE / 4) or has_stalled)

@@ -66,6 +66,7 @@ class Execution:
         self._heard_of: deque[int] = deque(maxlen=64)
         self._gripping: GripperMove | None = None
         self._gripped: GripperMove | None = None
+        self._unfinished_grip: GripperMove | None = None
         self._hold, self._held_since = "", 0
         self._may_approach = self._has_heard_since_enabling = False
         self._now = self._enabled_at = 0
@@ -79,6 +80,10 @@ class Execution:
         awaits = run.awaits_approach and run.result.is_open
         figures = run.stamp, run.elapsed, run.progress, awaits, is_moving, joints
         return ExecutorReport(state, reason, run.identity, run.result, *figures)
+
+    @property
+    def awaited_grip(self) -> GripperCommand | None:
+        return self._gripping.command if self._gripping else None
 
     def waiter(self) -> Callable[[], str | None]:
         """A function that gives None until the latest run has ended, and raises if that failed."""
@@ -148,10 +153,10 @@ class Execution:
         if not self._run.is_whole:
             self._fail(self._run, reason)
 
-    def gripper_answered(self, command: GripperCommand, failure: str) -> None:
+    def gripper_answered(self, command: GripperCommand, failure: str, is_stalled: bool) -> None:
         """The gripper's action has ended, with "" or with what went wrong."""
         if self._gripping and self._gripping.command is command:
-            self._gripping.answer(failure)
+            self._gripping.answer(failure, is_stalled)
 
     def tick(self, now: int) -> None:
         if now < self._now:
@@ -295,21 +300,26 @@ class Execution:
         """Work the gripper, and say whether the arm must wait for it."""
         measured, settings = self.joints.others(way.route.gripper), self._settings
         if self._gripping and self._gripping.is_over(seconds, measured):
-            self._gripped, self._gripping = self._gripping, None
+            self._gripped, self._gripping, self._unfinished_grip = self._gripping, None, None
         opening = self._gripped.opening(way.route.gripper, measured) if self._gripped else measured
+        if self._unfinished_grip:
+            cancelled = self._unfinished_grip.cancelled_opening(way.route)
+            opening = opening if cancelled is None else cancelled
         # A forecast only guesses at a grip. The hand must have been seen to make it.
         known = (
             (run.stamp - way.route.origin) / 1e9 if run.is_live and not run.is_whole else math.inf
         )
         if not self._gripping and (grip := way.due_grip(self._rest_pose(), opening, known)):
             timeout, is_action = settings.gripper_timeout, bool(settings.gripper_action)
-            self._gripping = GripperMove(grip.command, seconds, measured, timeout, is_action)
+            self._gripping = GripperMove(
+                grip.command, seconds, measured, timeout, is_action, self._unfinished_grip
+            )
             self._send(grip.command)
         return self._gripping is not None
 
     def _fail(self, run: Run | None, reason: str) -> None:
         if run is self._run:
-            self._gripping = None
+            self._unfinished_grip, self._gripping = self._gripping or self._unfinished_grip, None
             self._brake()
         if run and run.result.is_open:
             run.result, run.reason, self._may_approach = Result.FAILED, reason, False

@@ -103,9 +103,9 @@ class Executor(EsgpNode):
         else:
             self._gripper.publish(motion_messages.to_gripper_trajectory(command))
 
-    def _on_gripper(self, command: GripperCommand, failure: str) -> None:
+    def _on_gripper(self, command: GripperCommand, failure: str, is_stalled: bool) -> None:
         if self._execution:
-            self._execution.gripper_answered(command, failure)
+            self._execution.gripper_answered(command, failure, is_stalled)
 
     def _on_urdf(self, message: Any) -> None:
         if self._report.state is not ExecutorState.DISABLED:
@@ -188,6 +188,8 @@ class Executor(EsgpNode):
     def _publish_status(self) -> None:
         report, before = self._report, self._reported
         self._reported = report
+        if self._action and self._execution:
+            self._action.cancel_unless(self._execution.awaited_grip)
         if report.reason and (report.state, report.reason) != (before.state, before.reason):
             news = f"{report.state}: {report.reason}"
             if before.result.is_open and report.state is not ExecutorState.MOVING:

@@ -453,10 +453,41 @@ def test_the_arm_waits_for_a_grippers_action(failure):
     grasp, _ = pick_and_place(rig)
     rig.run(5)
     np.testing.assert_allclose(rig.tip, grasp, atol=0.001)
-    rig.execution.gripper_answered(rig.grips[0][1], failure)
+    rig.execution.gripper_answered(rig.grips[0][1], failure, False)
     rig.run(1)
     assert (np.linalg.norm(rig.tip - grasp) > 0.01) == (not failure)
     assert failure in rig.report.reason
+
+
+@pytest.mark.parametrize(("width", "lifts"), [(0.03, True), (0.08, False)])
+def test_an_action_that_stalls_is_a_grasp_only_if_the_fingers_have_moved(width, lifts):
+    rig = Rig(gripper_action="gripper_cmd")
+    rig.arm.width = width
+    grasp, _ = pick_and_place(rig)
+    rig.run(5)
+    rig.execution.gripper_answered(rig.grips[0][1], "", True)
+    rig.run(5)
+    assert (np.linalg.norm(rig.tip - grasp) > 0.01) == lifts
+    assert ("jammed" in rig.report.reason) != lifts
+
+
+@pytest.mark.parametrize("width", [0.03, 0.002])
+def test_a_cancelled_grip_is_made_again_and_is_no_jam_wherever_the_fingers_stopped(width):
+    rig = Rig(gripper_action="gripper_cmd")
+    rig.arm.width = width
+    grasp, _ = pick_and_place(rig)
+    rig.run(5)
+    assert rig.execution.awaited_grip is rig.grips[0][1]
+    rig.execution.disable("it was stopped")
+    assert rig.execution.awaited_grip is None
+    rig.execution.enable(rig.now)
+    times, points = least_jerk(rig.tip, rig.tip + np.array([0, 0, 0.08]), 1)
+    rig.play(times, points, fingers=0 * times, region={"finger": (0.0, 0.08)})
+    rig.run(1)
+    rig.execution.gripper_answered(rig.grips[1][1], "", True)
+    rig.finish()
+    assert rig.report.result is Result.SUCCEEDED
+    assert rig.tip[2] - grasp[2] > 0.07
 
 
 def test_a_clock_that_jumps_back_disables():

@@ -17,10 +17,14 @@ except ModuleNotFoundError:
 
 
 class GripperAction:
-    """`answer` is given each command that has ended, with "" or with what went wrong."""
+    """`answer` is given each command that has ended, "" or what went wrong, and if it stalled."""
 
     def __init__(
-        self, node: Node, name: str, effort: float, answer: Callable[[GripperCommand, str], None]
+        self,
+        node: Node,
+        name: str,
+        effort: float,
+        answer: Callable[[GripperCommand, str, bool], None],
     ) -> None:
         if actions is None:
             raise EsgpError(
@@ -30,6 +34,8 @@ class GripperAction:
         self._node, self._name, self._effort, self._answer = node, name, effort, answer
         self._client: Any = None
         self._kind = ""
+        self._awaited: GripperCommand | None = None
+        self._goal: Any = None
 
     def connect(self) -> None:
         """Make a client of the type that the server has, once there is a server."""
@@ -46,6 +52,13 @@ class GripperAction:
         self.connect()
         if not (self._client and self._client.server_is_ready()):
             raise EsgpError(f"no gripper serves the action {self._name!r}")
+
+    def cancel_unless(self, awaited: GripperCommand | None) -> None:
+        """Fingers must not go on closing after their run has ended."""
+        if awaited is not self._awaited:
+            if self._goal:
+                self._goal.cancel_goal_async()
+            self._awaited, self._goal = awaited, None
 
     def send(self, command: GripperCommand) -> None:
         self.check()
@@ -65,12 +78,19 @@ class GripperAction:
             reply = future.result()
             # Unless it allows stalling, a controller aborts when it has closed on an object.
             is_good = reply.status == GoalStatus.STATUS_SUCCEEDED or reply.result.stalled
-            self._answer(command, "" if is_good else "its action was aborted")
+            if command is self._awaited:
+                self._goal = None
+            self._answer(command, "" if is_good else "its action was aborted", reply.result.stalled)
 
         def on_reply(future: Any) -> None:
-            if future.result().accepted:
-                future.result().get_result_async().add_done_callback(on_result)
+            handle = future.result()
+            if not handle.accepted:
+                self._answer(command, "its action was rejected", False)
+            elif command is self._awaited:
+                self._goal = handle
+                handle.get_result_async().add_done_callback(on_result)
             else:
-                self._answer(command, "its action was rejected")
+                handle.cancel_goal_async()
 
+        self.cancel_unless(command)
         self._client.send_goal_async(goal).add_done_callback(on_reply)
